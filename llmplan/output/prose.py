@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Callable, Iterable, Sequence, Sized
 from decimal import Decimal
+from enum import Enum, auto
 from typing import TypeVar
 
 from llmplan.blocks import TableColumn
@@ -22,6 +23,17 @@ _MONTHS = (
     "October", "November", "December",
 )  # fmt: skip
 _NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+class Tense(Enum):
+    """Whether a report is of a run that is planned, or of one that has been made."""
+
+    FUTURE = auto()
+    PAST = auto()
+
+    def of(self, future: str, past: str) -> str:
+        """Return the wording that suits this tense."""
+        return future if self == Tense.FUTURE else past
 
 
 def day(date: datetime.date | str) -> str:

@@ -48,7 +48,11 @@ class Plan:
     @property
     def sections(self) -> list[str]:
         """The plan's analyses, in the order of the lock and of the report."""
-        return [name for name in ANALYSES if name in self.analyses or name in self.tasks[0].layers]
+        return [
+            name
+            for name in ANALYSES
+            if name in self.analyses or any(name in task.layers for task in self.tasks)
+        ]
 
     @property
     def conditions(self) -> list[Condition]:

@@ -65,6 +65,14 @@ class ReportOptions(CatalogueOptions, ExecutionOptions):
         default="whole",
         description="The whole report, a paragraph for a paper, or a budget justification.",
     )
+    results: Annotated[Sequence[FilePath], Many, Flag("FILE")] = Field(
+        default=(),
+        description="The results of the run. The report is then in the past tense, with the "
+        "recorded versions, dates, tokens and cost. Repeatable.",
+    )
+    requests: Annotated[Sequence[FilePath], Many, Flag("FOLDER")] = Field(
+        default=(), description="What was sent, so that missing results are reported. Repeatable."
+    )
     figures: Annotated[bool, Flag(names=("--figures/--no-figures",))] = Field(
         default=True, description="Draw figures. For .md and .tex they are files beside the report."
     )
@@ -93,6 +101,7 @@ COMMAND_LINE = CommandLine(
         "report plan.yaml -o methods.md",
         "report plan.yaml -o methods.docx -o methods.tex",
         "report plan.yaml --part budget -o budget.docx",
+        "report plan.yaml --results results.jsonl --requests batch",
     ],
     brief_notes=True,
 )
@@ -103,24 +112,19 @@ def write_report(options: ReportOptions) -> Report:
     """Run a plan, write it up as a methods section, and lock what the figures came from."""
     # These import every analysis, which --help need not wait for.
     from llmplan.output.report_formats import render
+    from llmplan.study.as_run import study_as_run
     from llmplan.study.lock import make_lock
     from llmplan.study.plan import lock_path
     from llmplan.study.read_plan import read_plan
     from llmplan.study.run import run_plan
 
     plan = read_plan(options.plan)
-    if options.part != "whole" and set(_NEEDS[options.part]).isdisjoint(plan.sections):
-        message = Wording(
-            "{--part} {part} is about requests, so the plan needs {sections}.",
-            part=options.part,
-            sections=prose.either(_NEEDS[options.part]),
-        )
-        raise InputError(message)
+    _check_request(options, plan.sections)
     catalogue = plan.load_catalogue(options.catalogue)
     usual_name = "methods.md" if options.part == "whole" else f"{options.part}.md"
     reports = list(dict.fromkeys(map(Path, options.output))) or [plan.root / usual_name]
     lock_file = lock_path(options.plan)
-    inputs = [Path(options.plan), *map(Path, catalogue.files)]
+    inputs = [Path(options.plan), *map(Path, [*catalogue.files, *options.results])]
     inputs += [plan.root / name for condition in plan.conditions for name in condition.design.files]
     for path in (*reports, lock_file):
         check_output(path, inputs)
@@ -128,13 +132,17 @@ def write_report(options: ReportOptions) -> Report:
 
     study = run_plan(plan, catalogue, options)
     lock = make_lock(study)
+    notes = [*_plan_notes(study), *study.notes]
+    if options.results:
+        study, run_notes = study_as_run(study, options.results, options.requests, options)
+        # What was assumed of the answers no longer matters.
+        notes = [*run_notes, *_plan_notes(study), *(study.counted.notes if study.counted else ())]
     manuscript = _compose(options, study, lock, lock_file.name)
     contents: dict[Path, bytes] = {}
     for report in reports:
         contents |= render(manuscript, report)
     contents[lock_file] = lock.as_bytes()
 
-    notes = [*_plan_notes(study), *study.notes]
     if lock_file.exists() and lock_file.read_bytes() != contents[lock_file]:
         notes.append(LOCK_REPLACED.note(lock=str(lock_file)))
     inputs += [plan.root / plan.paths.locate(file.name) for file in lock.inputs]
@@ -146,6 +154,25 @@ def write_report(options: ReportOptions) -> Report:
         provenance=_provenance(options, lock),
         results=dict(study.results),
     )
+
+
+def _check_request(options: ReportOptions, sections: Sequence[str]) -> None:
+    """Refuse a part, or results, that the plan has nothing to say about."""
+    if options.part != "whole" and set(_NEEDS[options.part]).isdisjoint(sections):
+        message = Wording(
+            "{--part} {part} is about requests, so the plan needs {sections}.",
+            part=options.part,
+            sections=prose.either(_NEEDS[options.part]),
+        )
+        raise InputError(message)
+    if options.requests and not options.results:
+        raise InputError(Wording("{--requests} needs {--results}."))
+    if options.results and options.part == "budget":
+        raise InputError(Wording("A budget is for a run still to come, so leave out {--results}."))
+    if options.results and set(_NEEDS["budget"]).isdisjoint(sections):
+        raise InputError(
+            Wording("{--results} needs a plan with cost or hours, to name the models.")
+        )
 
 
 def _compose(options: ReportOptions, study: "Study", lock: "Lock", lock_name: str) -> Manuscript:

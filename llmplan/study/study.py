@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from llmplan.batch.bill_rows import BillResult
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.counting.collect import CountedCorpus
 from llmplan.models.named import NamedModel
 from llmplan.notes import Note
+from llmplan.output.prose import Tense
 from llmplan.requests.design import Design
 from llmplan.requests.method import CountingMethod
 from llmplan.requests.model_design import ModelDesign
@@ -31,6 +33,7 @@ class DesignRun:
     design: Design
     model_designs: Sequence[ModelDesign]
     result: Result[Any] | None = None
+    tense: Tense = Tense.FUTURE  # past once there are results
     variant: str | None = None  # the combination under `cost.vary` that it belongs to
 
     @property
@@ -59,6 +62,18 @@ class Study:
     counted: CountedCorpus | None  # the plan's own corpus, if it has one
     models: Mapping[str, Sequence[NamedModel]]  # by section, for those that count a corpus
     results: Mapping[str, Result[Any]]  # by section, with all its tasks
+    bill: BillResult | None = None  # what the providers recorded, once the study has been run
+
+    @property
+    def tense(self) -> Tense:
+        """The tense in which the study is written up."""
+        return Tense.FUTURE if self.bill is None else Tense.PAST
+
+    def planned_requests(self, model_id: str) -> int:
+        """Return the requests that the plan makes on one model, over all its tasks."""
+        workloads = [workload for run in self.runs for workload in run.workloads]
+        own = [each for each in workloads if each.model_design.model.id == model_id]
+        return sum(workload.request_count(None).point for workload in own)
 
     def result(self, section: str, kind: type[ResultT]) -> ResultT | None:
         """Return the result of one analysis, or None if the plan lacks it."""

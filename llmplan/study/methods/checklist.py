@@ -11,6 +11,7 @@ from llmplan.output import prose
 from llmplan.output.manuscript import Manuscript
 from llmplan.output.prose import text_column
 from llmplan.study.analyses import ANALYSES, ON_DESIGN
+from llmplan.study.methods import usage
 from llmplan.study.methods.models import used_models
 from llmplan.study.methods.requests import has_settings, settings_by_task
 from llmplan.study.study import Study
@@ -49,7 +50,9 @@ def write(manuscript: Manuscript, study: Study, lock_name: str) -> None:
             [
                 text_column("Item", (item.number for item in items)),
                 text_column("Topic", (item.topic for item in items)),
-                text_column("As planned", (item.answer for item in items)),
+                text_column(
+                    study.tense.of("As planned", "As run"), (item.answer for item in items)
+                ),
             ],
         )
     else:
@@ -70,7 +73,8 @@ def _answered(study: Study) -> Iterator[ChecklistItem]:
         yield ChecklistItem("A.1", "Purpose", about.task)
     if models:
         versions = prose.names(f"{model.version} ({model.provider})" for model in models)
-        yield ChecklistItem("B.1", "Models", f"{versions}.")
+        access = usage.access_sentences(study.bill) if study.bill else ()
+        yield ChecklistItem("B.1", "Models", " ".join([f"{versions}.", *access]))
     if models and study.has_requests:
         ways = prose.names("API" if model.hosted else "local" for model in models)
         yield ChecklistItem("B.2", "Access", f"{prose.capital(ways)} access, in separate calls.")
@@ -102,8 +106,11 @@ def _memory_between_calls(study: Study) -> str:
 
 def _resources(study: Study) -> Iterator[str]:
     """Yield what each analysis says of the resources needed, starting with the requests'."""
+    if study.bill:
+        yield from usage.totals(study.bill)
     for section in sorted(study.results, key=lambda section: section not in ON_DESIGN):
-        if resources := ANALYSES[section].resources:
+        resources = ANALYSES[section].resources
+        if resources and not (study.bill and ANALYSES[section].access):
             yield from resources(study.results[section])
 
 
@@ -114,7 +121,11 @@ def _still_to_do(study: Study, lock_name: str) -> Iterator[str]:
         yield "Oversight (A.2): who checked the models’ output."
     else:
         yield "Purpose and oversight (A.1, A.2): what the models were for, and who checked them."
-    if models:
+    if study.bill:
+        answered = [str(row.model) for row in study.bill.rows if row.requests]
+        if undated := [name for name in answered if name not in study.bill.days]:
+            yield f"Access dates (B.1): when {prose.names(undated)} answered."
+    elif models:
         yield "Access dates (B.1): when each model was used, and the exact version that answered."
     else:
         yield "Models and access dates (B.1, B.2): which models were used, how and when."

@@ -7,7 +7,7 @@ from llmplan.counting.collect import CountedCorpus
 from llmplan.counting.count import CountResult, CountRow
 from llmplan.output import estimates, prose
 from llmplan.output.manuscript import Manuscript
-from llmplan.output.prose import agree, few, number_column, quoted, text_column
+from llmplan.output.prose import Tense, agree, few, number_column, quoted, text_column
 from llmplan.requests.design import TOKENS_PER_WORD, Design
 from llmplan.study.keys import CorpusSection, DesignSection
 from llmplan.study.methods import lengths
@@ -69,7 +69,7 @@ def _other_documents(study: Study, run: DesignRun) -> Iterator[str]:
     """Yield what a design's documents are, as far as the plan's own corpus does not say."""
     design, counted = run.condition.design, run.design.counted
     if design.documents and (design.tokens_per_document or design.words_per_document):
-        yield _expected_corpus(design, design.documents)
+        yield _expected_corpus(design, design.documents, study.tense)
     if counted is None:
         return
     is_another = counted is not study.counted
@@ -90,8 +90,9 @@ def _share_one_size(study: Study) -> bool:
     return len({run.design.scale for run in study.runs if run.design.counted is study.counted}) == 1
 
 
-def _expected_corpus(design: DesignSection, documents: int) -> str:
-    opening = f"No corpus was counted. We plan for {plural(documents, 'document')} of"
+def _expected_corpus(design: DesignSection, documents: int, tense: Tense) -> str:
+    plan = tense.of("plan", "planned")
+    opening = f"No corpus was counted. We {plan} for {plural(documents, 'document')} of"
     each = agree(documents, "", " each")
     if design.tokens_per_document:
         size = plural(design.tokens_per_document, "token")
@@ -145,8 +146,9 @@ def _planned_size(study: Study, design: Design) -> Iterator[str]:
             "sample."
         )
     elif design.scale < 1:
-        yield f"We plan to use only a random sample of {size} from it."
-    if design.scale != 1 and study.has_requests:
+        plan = study.tense.of("plan", "planned")
+        yield f"We {plan} to use only a random sample of {size} from it."
+    if design.scale != 1 and study.has_requests and study.bill is None:
         yield "Requests, costs and times are scaled to that size."
 
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from llmplan.catalogue.model import Model
 from llmplan.hardware.memory_rows import MemoryResult
 from llmplan.hub import is_hub_id
 from llmplan.output import prose
 from llmplan.output.manuscript import Manuscript
-from llmplan.output.prose import agree, number_column, text_column
+from llmplan.output.prose import Tense, agree, number_column, text_column
 from llmplan.study.analyses import ANALYSES
 from llmplan.study.study import Study
 
@@ -36,6 +36,7 @@ class UsedModel:
     id: str
     entry: Model
     hosted: bool
+    recorded_versions: Sequence[str] = ()  # those that answered, where there are results
 
     @property
     def provider(self) -> str:
@@ -53,7 +54,9 @@ class UsedModel:
 
     @property
     def version(self) -> str:
-        """The most exact name that the plan or the catalogue has."""
+        """The most exact name that the results, the plan or the catalogue has."""
+        if self.recorded_versions and self.hosted:
+            return ", ".join(self.recorded_versions)
         if _DATED.fullmatch(self.name):
             return self.name
         if not self.hosted:
@@ -79,6 +82,9 @@ def used_models(study: Study) -> list[UsedModel]:
             for model in study.models.get("context", ())
             if model.entry
         ]
+    if bill := study.bill:
+        versions = {row.model_id: bill.versions.get(str(row.model), ()) for row in bill.rows}
+        used = [replace(model, recorded_versions=versions.get(model.id, ())) for model in used]
     return list({(model.id, model.hosted): model for model in used}.values())
 
 
@@ -90,18 +96,24 @@ def write(manuscript: Manuscript, study: Study) -> None:
     source = study.catalogue.name_in_methods
     manuscript.heading(agree(models, "Model", "Models"))
     if len(models) == 1:
-        manuscript.paragraph(_coverage(models), *_facts(models[0], source), *retirements(models))
+        manuscript.paragraph(
+            _coverage(models, study.tense), *_facts(models[0], source), *retirements(models)
+        )
         return
     manuscript.paragraph(
-        _coverage(models),
-        f"{manuscript.next_table} gives their versions, knowledge cutoffs and context windows, "
-        f"as {source} records them.",
+        _coverage(models, study.tense),
+        study.tense.of(
+            f"{manuscript.next_table} gives their versions, knowledge cutoffs and context windows, "
+            f"as {source} records them.",
+            f"{manuscript.next_table} gives their versions, and from {source} their knowledge "
+            "cutoffs and context windows.",
+        ),
         *retirements(models),
     )
     _table(manuscript, models)
 
 
-def _coverage(models: Sequence[UsedModel]) -> str:
+def _coverage(models: Sequence[UsedModel], tense: Tense) -> str:
     kinds = []
     if hosted := [model.name for model in models if model.hosted]:
         access = agree(hosted, "its provider’s API", "their providers’ APIs")
@@ -109,7 +121,7 @@ def _coverage(models: Sequence[UsedModel]) -> str:
     if local := [model.name for model in models if not model.hosted]:
         kinds.append(f"{prose.names(local)}, whose weights are open and can be run locally")
     count = f"{prose.few(len(models), 'model')}: " if len(models) > 1 else ""
-    return f"The plan covers {count}{'; and '.join(kinds)}."
+    return f"{tense.of('The plan covers', 'We used')} {count}{'; and '.join(kinds)}."
 
 
 def _facts(model: UsedModel, source: str) -> Iterator[str]:
@@ -117,7 +129,7 @@ def _facts(model: UsedModel, source: str) -> Iterator[str]:
     facts = []
     if model.hosted and entry.provider:
         facts.append(f"its provider ({model.provider})")
-    if model.version != model.name:
+    if model.version != model.name and not model.recorded_versions:
         facts.append(f"its version ({model.version})")
     if entry.knowledge_cutoff:
         facts.append(f"its knowledge cutoff ({prose.day(entry.knowledge_cutoff)})")

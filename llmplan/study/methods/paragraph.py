@@ -10,7 +10,7 @@ from llmplan.hardware import hours_methods
 from llmplan.hardware.hours_rows import HoursResult
 from llmplan.output import estimates, prose
 from llmplan.output.manuscript import Manuscript
-from llmplan.study.methods import models, requests, windows
+from llmplan.study.methods import models, requests, usage, windows
 from llmplan.study.methods.answers import answer_sentences
 from llmplan.study.study import Study
 from llmplan.units import listing, plural
@@ -43,15 +43,15 @@ def compose_paragraph(study: Study, lock_name: str) -> Manuscript:
 
 def documents_sentence(study: Study) -> str:
     """Return how many documents the first task is planned for."""
-    design = study.runs[0].design
+    design, plan = study.runs[0].design, study.tense.of("plan", "planned")
     if design.counted is None:
-        sentence = f"We plan for {plural(design.options.documents or 0, 'document')}."
+        sentence = f"We {plan} for {plural(design.options.documents or 0, 'document')}."
     else:
         at_hand = plural(design.counted.totals[None].documents, design.options.split or "document")
         sentence = f"The corpus comprises {at_hand}."
         if design.scale != 1:
             planned = plural(design.options.scale_to or 0, design.options.split or "document")
-            sentence = f"We plan for {planned}, taken to be like the {at_hand} that we counted."
+            sentence = f"We {plan} for {planned}, taken to be like the {at_hand} that we counted."
     sizes = {
         (id(run.design.counted), run.design.options.documents, run.design.scale)
         for run in study.runs
@@ -65,6 +65,8 @@ def _passages(study: Study, lock_name: str) -> Iterator[tuple[_Need, str | None]
     about, plan = study.plan.top.about, study.plan
     yield _Need.ESSENTIAL, about.task
     yield _Need.ESSENTIAL, _models(study)
+    if study.bill:
+        yield _Need.SETTINGS, " ".join(usage.access_sentences(study.bill, with_versions=False))
     yield _Need.ESSENTIAL, documents_sentence(study)
     yield _Need.ESSENTIAL, about.source
     if study.counted:
@@ -75,27 +77,31 @@ def _passages(study: Study, lock_name: str) -> Iterator[tuple[_Need, str | None]
         )
     if plan.has_tasks:
         names = prose.names(prose.quoted(str(task.name)) for task in plan.tasks)
-        yield _Need.ESSENTIAL, f"The study has {prose.few(len(plan.tasks), 'task')}: {names}."
+        has = study.tense.of("has", "had")
+        yield _Need.ESSENTIAL, f"The study {has} {prose.few(len(plan.tasks), 'task')}: {names}."
         yield _Need.SETTINGS, " ".join(requests.settings_by_task(study))
     else:
         yield _Need.DETAIL, " ".join(requests.layout(study.runs))
         yield _Need.SETTINGS, " ".join(requests.sending_by_model(study.runs, with_answers=False))
     yield _Need.SETTINGS, _default_reasoning(study)
-    yield _Need.BACKGROUND, requests.SEPARATE_CALLS
+    yield _Need.BACKGROUND, requests.separate_calls(study)
     yield _Need.DETAIL, windows.in_brief(study)
-    if len(requests.by_own_keys(study.runs)) == 1 and not plan.has_tasks:
+    if len(requests.by_own_keys(study.runs)) == 1 and not (plan.has_tasks or study.bill):
         yield _Need.BACKGROUND, " ".join(answer_sentences(study.runs))
-    yield _Need.ESSENTIAL, " ".join(_resources(study))
+    yield _Need.ESSENTIAL, " ".join(usage.totals(study.bill) if study.bill else _resources(study))
     yield _Need.ESSENTIAL, about.validation
     yield (
         _Need.ESSENTIAL,
-        f"These are planned figures, which we calculated with llmplan {__version__}.",
+        study.tense.of(
+            f"These are planned figures, which we calculated with llmplan {__version__}.",
+            f"We took these figures from the run’s recorded usage, with llmplan {__version__}.",
+        ),
     )
     yield (
         _Need.BACKGROUND,
         (
             f"The lock file, {lock_name}, records the settings and identifies each input, so that "
-            "a reader can calculate them again."
+            f"a reader can {study.tense.of('calculate them again', 'check the design')}."
         ),
     )
 
@@ -110,7 +116,8 @@ def _models(study: Study) -> str:
         )
     if local := [model.version for model in used if not model.hosted]:
         phrases.append(f"{prose.names(local)}, with open weights")
-    return f"We will use {', and '.join(phrases)}." if phrases else ""
+    use = study.tense.of("will use", "used")
+    return f"We {use} {', and '.join(phrases)}." if phrases else ""
 
 
 def _with_provider(model: models.UsedModel) -> str:
@@ -135,7 +142,8 @@ def _default_reasoning(study: Study) -> str:
         f"{'off' if effort == 'none' else f'at {effort} effort'} on {prose.names(names)}"
         for effort, names in by_effort.items()
     ]
-    return f"Reasoning will be left at its default: {'; '.join(phrases)}." if phrases else ""
+    be = study.tense.of("will be", "was")
+    return f"Reasoning {be} left at its default: {'; '.join(phrases)}." if phrases else ""
 
 
 def _resources(study: Study) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Software, and the appendices that let a reader check the study: the prompt and the hashes."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from llmplan.output import prose
@@ -23,11 +24,15 @@ def write(manuscript: Manuscript, study: Study, lock: Lock, lock_name: str) -> N
     llmplan, python = versions.pop("llmplan"), versions.pop("python")
     packages = listing([f"{package} {version}" for package, version in versions.items()])
     hashed = _hashed(lock)
+    if study.bill:
+        files = study.bill.provenance.inputs.items()
+        hashed += [_Hashed(Path(name).name, "record of the run", sha256) for name, sha256 in files]
     appendix = "Appendix B" if study.has_prompt else "Appendix A"
+    figures = study.tense.of("results", "planned figures")
     manuscript.heading("Software and reproducibility")
     manuscript.paragraph(
         f"We used llmplan {llmplan} on Python {python}, with {packages}. The lock file, "
-        f"{lock_name}, records the settings, the catalogue entries used, the results",
+        f"{lock_name}, records the settings, the catalogue entries used, the {figures}",
         f"and the hashes of the inputs ({appendix})." if hashed else "and these versions.",
         "It holds none of the corpus’s text." if study.counted else "",
         f"Given the same input files, the command “llmplan verify {lock_name}” calculates the "

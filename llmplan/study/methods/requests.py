@@ -7,7 +7,7 @@ from llmplan.catalogue.model import Model
 from llmplan.counting.layout import DOCUMENT
 from llmplan.output import prose
 from llmplan.output.manuscript import Manuscript
-from llmplan.output.prose import agree, few, quoted
+from llmplan.output.prose import Tense, agree, few, quoted
 from llmplan.requests.design import Design
 from llmplan.requests.template import Template
 from llmplan.study.keys import DesignSection
@@ -17,8 +17,6 @@ from llmplan.study.methods.prompts import file_sentences
 from llmplan.study.study import DesignRun, Study
 from llmplan.study.tasks import Task
 from llmplan.units import listing, percent, plural
-
-SEPARATE_CALLS = "Requests are separate calls with no shared history."
 
 
 def write(manuscript: Manuscript, study: Study) -> None:
@@ -32,21 +30,28 @@ def write(manuscript: Manuscript, study: Study) -> None:
     estimates = list(why_estimated(study)) if says_why else []
     if not study.plan.has_tasks:
         files = file_sentences(study, study.runs)
-        manuscript.paragraph(*layout(study.runs), SEPARATE_CALLS, *files, *estimates)
+        manuscript.paragraph(*layout(study.runs), separate_calls(study), *files, *estimates)
         manuscript.paragraph(*sending_by_model(study.runs))
         return
     names = [quoted(str(task.name)) for task in study.plan.tasks]
     manuscript.paragraph(
-        f"The study has {few(len(names), 'task')}: {listing(names)}.", SEPARATE_CALLS, *estimates
+        f"The study {study.tense.of('has', 'had')} {few(len(names), 'task')}: {listing(names)}.",
+        separate_calls(study),
+        *estimates,
     )
     for task in study.plan.tasks:
         runs = study.runs_of(task)
         manuscript.paragraph(
             *prose.in_tasks([str(task.name)], layout(runs)),
-            share_sentence(task),
+            "" if study.bill else share_sentence(task),
             *file_sentences(study, runs),
             *sending_by_model(runs),
         )
+
+
+def separate_calls(study: Study) -> str:
+    """Return the sentence that says that no request remembers another."""
+    return f"Requests {study.tense.of('are', 'were')} separate calls with no shared history."
 
 
 def has_settings(design: DesignSection) -> bool:
@@ -73,8 +78,8 @@ def settings_by_task(study: Study) -> Iterator[str]:
             by_owner[" on ".join(owner)] = phrases
     grouped = prose.grouped(by_owner.items())
     for phrases, owners in grouped.items():
-        opening = "We will use" if len(grouped) == 1 else f"For {listing(owners)}, we will use"
-        yield f"{opening} {phrases}."
+        subject = "We" if len(grouped) == 1 else f"For {listing(owners)}, we"
+        yield f"{subject} {study.tense.of('will use', 'used')} {phrases}."
 
 
 def by_own_keys(runs: Sequence[DesignRun]) -> dict[str | None, list[DesignRun]]:
@@ -123,16 +128,17 @@ def _layout_of_crossed(runs: Sequence[DesignRun]) -> Iterator[str]:
     """Yield what the requests hold under each of the prompts that are tried."""
     designs = list({tuple(run.design.written.hashes): run.design for run in runs}.values())
     by_contents = prose.grouped((_crossed_files(design), _contents(design)) for design in designs)
+    tense = runs[0].tense
     if len(designs) > 1:
-        yield _crossing(designs)
+        yield _crossing(designs, tense)
     for contents, files in by_contents.items():
-        sentence = [f"Each request will hold {contents}."]
+        sentence = [f"Each request {tense.of('will hold', 'held')} {contents}."]
         yield from (
             sentence
             if len(by_contents) == 1
             else prose.opened_with(f"with {prose.either(files)}", sentence)
         )
-    yield from _turns(designs[0])
+    yield from _turns(designs[0], tense)
 
 
 def _crossed_files(design: Design) -> str:
@@ -178,18 +184,20 @@ def _place(template: Template, comma: str = "") -> str:
     return "" if len(template.messages) > 1 else f"{comma} and no prompt"
 
 
-def _turns(design: Design) -> Iterator[str]:
+def _turns(design: Design, tense: Tense) -> Iterator[str]:
     if examples := design.written.examples:
         count = len(examples.turns) // 2
+        come = tense.of("will come", "came")
         yield (
-            f"{prose.capital(few(count, 'worked example'))} will come first, "
+            f"{prose.capital(few(count, 'worked example'))} {come} first, "
             f"{agree(count, 'as', 'each as')} a turn of the user’s and the model’s answer."
         )
     elif design.options.messages:
-        yield f"The prompt is a conversation of {few(len(design.template.messages), 'message')}."
+        messages = few(len(design.template.messages), "message")
+        yield f"The prompt {tense.of('is', 'was')} a conversation of {messages}."
 
 
-def _crossing(designs: Sequence[Design]) -> str:
+def _crossing(designs: Sequence[Design], tense: Tense) -> str:
     prompts = {design.options.prompt for design in designs}
     systems = {design.options.system for design in designs}
     if len(prompts) > 1 and len(systems) > 1:
@@ -199,7 +207,8 @@ def _crossing(designs: Sequence[Design]) -> str:
         )
     else:
         tried = f"each of {few(len(designs), 'prompt' if len(prompts) > 1 else 'system message')}"
-    return f"We will use {tried} on every document, and the figures add them up."
+    use = tense.of("will use", "used")
+    return f"We {use} {tried} on every document, and the figures add them up."
 
 
 def share_sentence(task: Task) -> str:
@@ -218,7 +227,9 @@ def sending_by_model(
     """Yield how a task's requests are sent and answered, and then what differs for one model."""
 
     def sentences(its_runs: Sequence[DesignRun]) -> list[str]:
-        answers = answer_sentences(its_runs) if with_answers else ()
+        # Once there are results, they say how long the answers were.
+        is_planned = with_answers and its_runs[0].tense == Tense.FUTURE
+        answers = answer_sentences(its_runs) if is_planned else ()
         return [*_sending(its_runs, with_settings), *answers]
 
     groups = by_own_keys(runs)
@@ -232,19 +243,21 @@ def sending_by_model(
 
 
 def _sending(runs: Sequence[DesignRun], with_settings: bool) -> Iterator[str]:
-    design = runs[0].condition.design
+    design, tense = runs[0].condition.design, runs[0].tense
     by_settings = _settings_by_model(runs) if with_settings else {}
-    sent = f"Every request will be sent {prose.times(design.runs)}"
+    sent = f"Every request {tense.of('will be', 'was')} sent {prose.times(design.runs)}"
     if len(by_settings) > 1:
         yield f"{sent}."
         for settings, models in by_settings.items():
             phrases = listing(settings) or "the provider’s own settings"
-            yield f"On {prose.names(models)} we will use {phrases}."
+            yield f"On {prose.names(models)} we {tense.of('will use', 'used')} {phrases}."
     else:
         settings = next(iter(by_settings), ())
         yield f"{sent}, with {listing(settings)}." if settings else f"{sent}."
     if design.choices > 1:
-        yield f"Each will ask for {few(design.choices, 'answer')}, and its input is counted once."
+        ask = tense.of("will ask", "asked")
+        yield f"Each {ask} for {few(design.choices, 'answer')}, and its input is counted once."
     if design.max_output_tokens:
         limit = plural(design.max_output_tokens, "token")
-        yield f"We will limit each request’s output, with any reasoning, to {limit}."
+        verb = tense.of("will limit", "limited")
+        yield f"We {verb} each request’s output, with any reasoning, to {limit}."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from llmplan.context.rows import ContextRow
 from llmplan.output import estimates, prose
+from llmplan.output.prose import Tense
 from llmplan.ranges import Range
 from llmplan.requests.workload import Workload
 from llmplan.study.keys import DesignSection
@@ -19,6 +20,7 @@ class WindowCheck:
 
     task: str | None
     design: DesignSection  # which says what happens to a document that does not fit
+    tense: Tense
     model: str
     window: float  # infinite where it is not known
     room: float
@@ -35,6 +37,7 @@ class WindowCheck:
         return cls(
             task=run.task.name,
             design=run.condition.design,
+            tense=run.tense,
             model=workload.model_design.model.name,
             window=workload.model_design.limits.stated_window,
             room=whole.point.room,
@@ -50,6 +53,7 @@ class WindowCheck:
         return cls(
             task=run.task.name,
             design=run.condition.design,
+            tense=run.tense,
             model=row.model,
             window=row.window,
             room=row.room_tokens,

@@ -59,14 +59,14 @@ def in_brief(study: Study) -> str:
     """Return whether the documents fit, and what happens to those that do not."""
     checks = list((planned_checks(study) or context_checks(study)).values())
     if overflowing := [check for check in checks if check.too_long.high]:
-        return " ".join(
-            _fates(overflowing, "A document that is too long for a model’s window will")
+        opening = study.tense.of(
+            "A document that is too long for a model’s window will be",
+            "A document that was too long for a model’s window was",
         )
-    return (
-        "Every document fits the context window."
-        if all(check.window < math.inf for check in checks)
-        else ""
-    )
+        return " ".join(_fates(overflowing, opening))
+    if any(check.window == math.inf for check in checks):
+        return ""
+    return f"Every document {study.tense.of('fits', 'fitted')} the context window."
 
 
 def _narrowed_windows(study: Study) -> Iterator[str]:
@@ -77,7 +77,8 @@ def _narrowed_windows(study: Study) -> Iterator[str]:
         if design.limits.window < (design.entry.context_window or math.inf)
     )
     for window, models in by_window.items():
-        yield f"We will limit the window to {window:,.0f} tokens for {prose.names(models)}."
+        limit = study.tense.of("will limit", "limited")
+        yield f"We {limit} the window to {window:,.0f} tokens for {prose.names(models)}."
 
 
 def _fates(checks: Sequence[WindowCheck], opening: str) -> Iterator[str]:
@@ -97,15 +98,15 @@ def _fates(checks: Sequence[WindowCheck], opening: str) -> Iterator[str]:
 
 
 def _fate(design: DesignSection) -> str:
-    """Return what happens to a document that does not fit, to follow 'will' or 'would'."""
+    """Return what happens to a document that does not fit, to follow 'will be' or 'was'."""
     if design.overflow == "truncate":
-        return "be cut off at the end of the room"
+        return "cut off at the end of the room"
     if design.overflow == "skip":
-        return "be left out"
+        return "left out"
     overlap = (
         f"overlap by {plural(design.overlap, 'token')}" if design.overlap else "do not overlap"
     )
-    return f"be split into chunks that {overlap}, each with a request and answer of its own"
+    return f"split into chunks that {overlap}, each with a request and answer of its own"
 
 
 def _all_fit(checks: Sequence[WindowCheck], table: str) -> Iterator[str]:
@@ -120,7 +121,10 @@ def _all_fit(checks: Sequence[WindowCheck], table: str) -> Iterator[str]:
             f"Every document fits on {prose.names(check.model for check in checks)}. "
             f"The least room is {tightest.room_in_words} tokens, on {tightest.where}."
         )
-    yield from _fates(checks, "A longer document would")
+    yield from _fates(
+        checks,
+        checks[0].tense.of("A longer document would be", "A longer document would have been"),
+    )
     if table:
         yield f"{table} also shows the other windows that we checked."
 
@@ -142,7 +146,10 @@ def _some_overflow(checks: Sequence[WindowCheck], table: str) -> Iterator[str]:
         yield f"{where}, we estimate that all fit, but up to {too_long.high:,} of {corpus} may not."
     if table:
         yield f"No planned run has more; {table} shows every model and window that we checked."
-    fates = list(_fates(checks, "A document that does not fit will"))
+    opening = worst.tense.of(
+        "A document that does not fit will be", "A document that did not fit was"
+    )
+    fates = list(_fates(checks, opening))
     yield from fates
     if worst.design.overflow == "truncate":
         tokens = estimates.count(lost, "token")
@@ -163,7 +170,7 @@ def _without_room(study: Study) -> Iterator[str]:
         up_to = "up to " if len(set(counts)) > 1 else ""
         yield (
             f"In {up_to}{plural(max(counts), 'row')} the other cells leave no room for any text, "
-            "and we will leave such rows out."
+            f"and we {study.tense.of('will leave', 'left')} such rows out."
         )
 
 
