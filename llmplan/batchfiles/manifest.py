@@ -23,6 +23,7 @@ MAX_MB = 50
 # The index has a line for each document in each request, in the order of the requests. Runs and
 # chunks count from 1, and `position` is the document's place in the corpus, from 1 too.
 INDEX_COLUMNS = ("custom_id", "id", "group", "run", "chunk", "position")
+PROMPT_COLUMN = "prompt"  # follows those where a task has crossed prompts, and names their files
 
 
 class ManifestPart(BaseModel):

@@ -64,7 +64,7 @@ class Packer:
             if group in open_packs:
                 text, held = open_packs.pop(group)
                 if held + 1 == len(rooms):
-                    rooms.append(self._room_for(held + 1))
+                    rooms.append(self.room_for(held + 1))
                 longer = text + separator + length
                 if longer <= rooms[held + 1]:
                     open_packs[group] = longer, held + 1
@@ -96,7 +96,8 @@ class Packer:
         texts = held * (length + self.shared.separator) - self.shared.separator
         return RequestHistogram.packed(self.shared, texts, held, weights)
 
-    def _room_for(self, documents: int) -> float:
+    def room_for(self, documents: int) -> float:
+        """Return the tokens that fit in a request of this many documents, blank lines included."""
         return self.limits.room(self.shared, documents) if documents <= self.most else NO_ROOM
 
     def _histogram(

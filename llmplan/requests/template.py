@@ -71,6 +71,7 @@ class Template:
     schema: str = ""  # as compact JSON
     schema_name: str = ""
     schema_description: str = ""
+    schema_is_strict: bool | None = None  # None unless the schema's file says
 
     @property
     def roles(self) -> tuple[Role, ...]:

@@ -1,4 +1,4 @@
-"""`cost plan.yaml`: a command that is given a plan runs that plan's tasks."""
+"""`cost plan.yaml`: a command that is given a plan works on that plan's tasks."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -25,6 +25,10 @@ def taking_plans(function: Callable[..., Result[Any]], section: str) -> Callable
         if plan is None:
             return function(*arguments, **keywords)
         flags = {key: value for key, value in keywords.items() if key not in ("corpus", "paths")}
+        if section == "requests":
+            from llmplan.study.write_task import write_task
+
+            return write_task(plan, flags)
         return _run_section(plan, section, flags)
 
     return call

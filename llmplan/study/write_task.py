@@ -1,0 +1,160 @@
+"""`requests plan.yaml`: write one task of a plan, for one of its models."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from llmplan.batch.write_batch import BatchWriter
+from llmplan.batch.write_design import DesignToWrite, as_batch_options
+from llmplan.batch.write_options import RequestsOptions, WritingOptions
+from llmplan.batch.write_result import RequestsResult
+from llmplan.catalogue.catalogue import Catalogue
+from llmplan.catalogue.options import ModelOptions
+from llmplan.corpus.columns import folded_name
+from llmplan.counting.options import ExecutionOptions
+from llmplan.errors import InputError, suggest
+from llmplan.models.named import resolve_models
+from llmplan.notes import Importance, Note, NoteKind
+from llmplan.options import validate
+from llmplan.requests.design import Design
+from llmplan.requests.slots import OtherTasks
+from llmplan.study.flags import flags_as_keys
+from llmplan.study.keys import EXECUTION, key_for_flag, usual_spelling
+from llmplan.study.plan import Plan
+from llmplan.study.read_plan import read_plan
+from llmplan.study.tasks import CROSSED, Condition, Task
+from llmplan.units import listing, percent
+from llmplan.wording import Wording
+
+SECTIONS_THAT_RUN_MODELS = ("cost", "hours")
+
+SHARE_NOT_APPLIED = NoteKind(
+    Importance.WARNING,
+    "The plan prices {share} of the documents for this task, but does not say which, so all that "
+    "were read are written.",
+    advice="Choose them with {--where}, or keep only their lines in {--earlier}.",
+)
+NOT_SCALED = NoteKind(
+    Importance.WARNING,
+    "The plan prices {planned:,} documents, and only those at hand are written.",
+)
+
+
+def write_task(path: str, flags: Mapping[str, Any]) -> RequestsResult:
+    """Write the task that the flags name, with their design's flags laid over the plan's keys."""
+    known = RequestsOptions.model_fields
+    if unknown := [name for name in flags if name not in known and name not in ("model", "schema")]:
+        raise InputError(f"There is no option {unknown[0]!r}.{suggest(unknown[0], known)}")
+    flags = {name: value for name, value in flags.items() if value is not None}
+    writing = validate(WritingOptions, _among(flags, *WritingOptions.model_fields))
+    execution = validate(ExecutionOptions, _among(flags, *EXECUTION))
+    named = validate(ModelOptions, _among(flags, "models", "catalogue"))
+    keys = {name: value for name, value in flags.items() if name not in WritingOptions.model_fields}
+
+    # First without -m, which would replace the plan's models and so lose their own keys.
+    plans_own = {name: value for name, value in keys.items() if usual_spelling(name) != "models"}
+    plan = read_plan(path, flags_as_keys("cost", plans_own)[0])
+    catalogue = plan.load_catalogue(named.catalogue)
+    task = _task_named(plan, writing.task)
+    name = _only_model(named.models or _models_of(task))
+    conditions = _conditions_on(name, task, catalogue)
+    if not conditions:
+        plan = read_plan(path, flags_as_keys("cost", keys)[0])
+        catalogue = plan.load_catalogue(named.catalogue)
+        task = _task_named(plan, writing.task)
+        conditions = task.conditions_of("cost")
+        [located] = conditions[0].options.models
+    else:
+        located = name
+    [model] = resolve_models([located], catalogue, approximate=task.corpus.approximate)
+    model = replace(model, name=name)
+
+    changes = {**dict(execution), "batch": writing.batch, "models": [name]}
+    designs = _designs(plan, task, conditions, changes)
+    with plan.errors_of(task, conditions[0]):
+        writer = BatchWriter(designs, model, writing, catalogue)
+    result = writer.run()
+    key_for = partial(key_for_flag, section="cost")
+    notes = [note.with_plan_keys(key_for) for note in result.findings]
+    return replace(result, findings=[*notes, *_size_notes(task, writing)])
+
+
+def _among(flags: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if usual_spelling(name) in names}
+
+
+def _task_named(plan: Plan, name: str | None) -> Task:
+    """Return the task of this name, which may be left out if the plan has only one."""
+    if name is None and len(plan.tasks) == 1:
+        return plan.tasks[0]
+    if not plan.has_tasks:
+        raise InputError(Wording("The plan lists no tasks, so leave out {--task}."))
+    for task in plan.tasks:
+        if folded_name(str(task.name)) == folded_name(name or ""):
+            return task
+    message = Wording(
+        "{problem} Choose one with {--task}: the plan has {names}.",
+        problem=f"There is no task {name!r}." if name else "A batch is for one task.",
+        names=listing([str(task.name) for task in plan.tasks]),
+    )
+    raise InputError(message)
+
+
+def _models_of(task: Task) -> list[str]:
+    running = [each for each in task.conditions if each.section in SECTIONS_THAT_RUN_MODELS]
+    return list(dict.fromkeys(name for each in running for name in each.options.models))
+
+
+def _only_model(names: Sequence[str]) -> str:
+    if len(names) != 1:
+        several = f", such as {' or '.join(names)}" if names else ""
+        message = Wording("A batch is for one model. Name one with {-m}{several}.", several=several)
+        raise InputError(message)
+    return names[0]
+
+
+def _conditions_on(name: str, task: Task, catalogue: Catalogue) -> list[Condition]:
+    """Return a task's designs on a model that the plan lists, by any of that model's names."""
+
+    def id_of(model: str) -> str:
+        return catalogue.find_model(model) or model
+
+    for section in SECTIONS_THAT_RUN_MODELS:
+        conditions = task.conditions_of(section)
+        if its_own := [
+            each for each in conditions if id_of(name) in map(id_of, each.options.models)
+        ]:
+            return its_own
+    return []
+
+
+def _designs(
+    plan: Plan, task: Task, conditions: Sequence[Condition], changes: Mapping[str, object]
+) -> list[DesignToWrite]:
+    """Return a design for each of a task's crossed prompts."""
+    names = [each.name for each in plan.tasks if each.name is not None]
+    position = names.index(task.name) if task.name is not None else 0
+    others = OtherTasks(earlier=names[:position], not_yet_run=names[position:])
+    crossed = [key for key in CROSSED if len({vars(each.design)[key] for each in conditions}) > 1]
+    designs = []
+    for number, condition in enumerate(conditions, 1):
+        with plan.errors_of(task, condition, "design"):
+            if not condition.options.has_corpus:
+                raise InputError(Wording("Requests need a corpus, and {--documents} has no text."))
+            options = as_batch_options(condition.options, **changes)
+            design = Design.of(options, plan.root, tasks=others)
+        design = replace(design, in_plan=True, task=task.name)
+        prompt = " + ".join(plan.paths.shortened(vars(condition.design)[key]) for key in crossed)
+        designs.append(DesignToWrite(design, condition.design, prompt, number))
+    return designs
+
+
+def _size_notes(task: Task, writing: WritingOptions) -> list[Note]:
+    """Return why a whole run has other documents than the plan has priced."""
+    notes = []
+    if task.share != 1:
+        notes.append(SHARE_NOT_APPLIED.note(share=percent(task.share)))
+    if task.design.scale_to:
+        notes.append(NOT_SCALED.note(planned=task.design.scale_to))
+    return [] if writing.show or writing.sample else notes
