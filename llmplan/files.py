@@ -1,5 +1,6 @@
 """Reading small inputs, hashing files, and writing outputs whole or not at all."""
 
+import fnmatch
 import hashlib
 import io
 import os
@@ -65,6 +66,48 @@ def check_output(path: StrPath, inputs: Iterable[StrPath | None] = ()) -> None:
     for source in filter(None, inputs):
         if Path(source).exists() and target.samefile(source):
             raise InputError(f"Will not write over {path}: it is an input. Choose another name.")
+    with write_errors(path):
+        # This changes nothing, but Windows refuses it while another program has the file open.
+        target.resolve().rename(target.resolve())
+
+
+def check_outside_corpus(output: StrPath, root: StrPath, corpus: Iterable[str]) -> None:
+    """Refuse to write among the corpus's files, where the output would be counted the next time.
+
+    `corpus` holds the files, folders and patterns as they were typed, which start at `root`.
+    """
+    path = Path(output)
+    # An output that is a link is read under its own name, and under that of its target.
+    targets = {path.resolve(), path.parent.resolve() / path.name}
+    for name in corpus:
+        expanded = os.path.expanduser(name)  # noqa: PTH111 (Path's raises on '~$draft.docx')
+        source = Path(os.path.realpath(Path(root, expanded)))
+        if any(_is_read_with(target, source) for target in targets):
+            raise InputError(
+                f"Will not write {output}: it would be read as part of the corpus {name!r}. Write "
+                "it elsewhere, or name the corpus's files by a pattern such as *.txt."
+            )
+
+
+def _is_read_with(file: Path, source: Path) -> bool:
+    """Return whether a file is among those that a file, folder or pattern stands for."""
+    if source.exists():
+        return file.is_relative_to(source)
+    if "**" in str(source):
+        return fnmatch.fnmatch(file.as_posix(), source.as_posix().replace("**/", "*"))
+    return any(path.match(str(source)) for path in (file, *file.parents))
+
+
+@contextmanager
+def write_errors(path: StrPath) -> Iterator[None]:
+    """Turn a block's `OSError`, as of a full disk, into an error that names the user's own file."""
+    try:
+        yield
+    except OSError as error:
+        message = f"Cannot write {path}: {error.strerror or error}."
+        if isinstance(error, PermissionError) and Path(path).is_file():
+            message += " If it is open in Word, Excel or another program, close it."
+        raise InputError(message) from error
 
 
 @contextmanager
@@ -78,18 +121,15 @@ def atomic_write(path: StrPath, inputs: Iterable[StrPath | None] = ()) -> Iterat
     target = Path(path).resolve()  # so that a link is written through, and not replaced
     random_part = os.urandom(6).hex()
     temporary = target.with_name(f".{target.name[:LONGEST_TEMPORARY_STEM]}.{random_part}.tmp")
-    try:
-        stream = temporary.open("xb")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    try:
-        with stream:
-            yield stream
-        if target.exists():
-            temporary.chmod(target.stat().st_mode)  # a private file stays private
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
+    with write_errors(path):
+        try:
+            with temporary.open("xb") as stream:
+                yield stream
+            if target.exists():
+                temporary.chmod(target.stat().st_mode)  # a private file stays private
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
 
 
 def cache_folder(name: str) -> Path:

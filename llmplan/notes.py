@@ -42,6 +42,9 @@ class NoteKind:
     advice: str = ""  # what the user can do about it, which has no place in a paper
     methods: str = ""  # how a methods section says it, where that differs from the finding
     opening: str = "{subjects}: "  # what comes first in a note that is about models or groups
+    # What llmplan 0.1 did instead with the same input, if that gave other figures, as a sentence
+    # without fields. `verify` gives it as the reason why a lock of that release differs.
+    in_release_0_1: str = ""
 
     def note(self, **values: object) -> "Note":
         """Return a note of this kind, with the values for its templates."""

@@ -21,7 +21,7 @@ from llmplan.corpus.columns import folded_name
 from llmplan.corpus.inspect import Inspection, inspect_corpus
 from llmplan.corpus.options import CorpusOptions, reading_options
 from llmplan.errors import InputError
-from llmplan.files import StrPath, atomic_write, check_output
+from llmplan.files import StrPath, atomic_write, check_output, check_outside_corpus
 from llmplan.notes import Importance, NoteKind
 from llmplan.options import Count, FilePath, Flag, with_suffix
 from llmplan.output import escape
@@ -29,7 +29,7 @@ from llmplan.provenance import Provenance
 from llmplan.public import CommandLine, command
 from llmplan.result import Result
 from llmplan.study.paths import expand_home, is_absolute
-from llmplan.study.report import Written, check_outside_corpus
+from llmplan.study.report import Written
 from llmplan.units import listing, plural
 from llmplan.wording import Wording
 
@@ -162,7 +162,10 @@ def _path_in_plan(name: StrPath, plan_path: Path) -> str:
     folder = plan_path.parent.resolve()
     if is_absolute(str(name)) and not path.is_relative_to(folder):
         return Path(name).as_posix()
-    return Path(os.path.relpath(path, folder)).as_posix()
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return path.as_posix()
 
 
 def _describe_corpus(inspection: Inspection) -> str:

@@ -1,8 +1,6 @@
 """`report`: run a plan, and write its methods text and its lock."""
 
-import fnmatch
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +11,7 @@ from pydantic import Field
 from llmplan.catalogue.options import CatalogueOptions
 from llmplan.counting.options import ExecutionOptions
 from llmplan.errors import InputError
-from llmplan.files import atomic_write, check_output
+from llmplan.files import atomic_write, check_output, check_outside_corpus
 from llmplan.notes import Importance, Note, NoteKind, merge_subjects
 from llmplan.options import AnyCase, FilePath, Flag, Many, with_suffix
 from llmplan.output import prose
@@ -160,24 +158,6 @@ def _compose(options: ReportOptions, study: "Study", lock: "Lock", lock_name: st
     return compose(study, lock, lock_name, figures=options.figures)
 
 
-def check_outside_corpus(output: Path, root: Path, corpus: Iterable[str]) -> None:
-    """Refuse to write among the corpus's files, where the output would be counted the next time."""
-    target = output.resolve()
-    for name in corpus:
-        source = Path(os.path.realpath(root / name))
-        if source.exists():
-            inside = target.is_relative_to(source)
-        elif "**" in name:
-            inside = fnmatch.fnmatch(target.as_posix(), source.as_posix().replace("**/", "*"))
-        else:
-            inside = any(path.match(str(source)) for path in (target, *target.parents))
-        if inside:
-            raise InputError(
-                f"Will not write {output}: it would be read as part of the corpus {name!r}. Keep "
-                "the corpus in a folder of its own, or name its files by a pattern such as *.txt."
-            )
-
-
 def _plan_notes(study: "Study") -> Iterator[Note]:
     for file, short_name in study.plan.paths.short_names.items():
         yield OUTSIDE_FOLDER.note(file=file, short_name=short_name)
@@ -203,7 +183,8 @@ def _refused_settings(study: "Study") -> Iterator[Note]:
 def _write_all(contents: Mapping[Path, bytes], inputs: Sequence[Path]) -> None:
     """Write the files so that none takes its place until all have been written."""
     with ExitStack() as stack:
-        for path, content in contents.items():
+        # The first to be opened is the last to be replaced, and that is to be the lock.
+        for path, content in reversed(list(contents.items())):
             stream = stack.enter_context(atomic_write(path, inputs))
             stream.write(content)
             stream.flush()

@@ -83,16 +83,21 @@ class ChatTemplate:
             raise _failure(self.origin, error, advice) from error
 
 
-@cache
 def load_chat_template(source: VocabularyFile, origin: str) -> ChatTemplate | None:
     """Return the chat template in the folder or Hub id `origin`, or None if it has none."""
+    return _load(source.location, origin)
+
+
+@cache
+def _load(tokenizer_file: str, origin: str) -> ChatTemplate | None:
+    """Return a template, kept by its tokenizer's path, which tells the Hub's revisions apart."""
     template_file = _template_file(origin)
     if template_file is None:
         return None
     try:
         with quiet_transformers() as transformers:
             tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(
-                template_file.parent, tokenizer_file=source.location, local_files_only=True
+                template_file.parent, tokenizer_file=tokenizer_file, local_files_only=True
             )
     except Exception as error:  # damaged settings fail in many ways
         raise _failure(origin, error) from error

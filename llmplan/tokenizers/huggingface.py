@@ -11,7 +11,7 @@ from typing import Any
 
 from llmplan.errors import InputError
 from llmplan.files import atomic_write, cache_folder, sha256_file, sha256_text
-from llmplan.hub import hub_file, quiet_hub, repository_unavailable
+from llmplan.hub import hub_file, quiet_hub, repository_unavailable, revision_of
 from llmplan.process import environment_default
 from llmplan.tokenizers.base import Encoded, VocabularyFile
 
@@ -87,9 +87,10 @@ def hub_source(repo: str) -> VocabularyFile:
     """Return the vocabulary of a repository on the Hub, which is downloaded on first use."""
     file = hub_file(repo, "tokenizer.json")
     if file is None:
-        if not any(hub_file(repo, name) for name in _OLDER_FILES):
+        older_file = next((name for name in _OLDER_FILES if hub_file(repo, name)), None)
+        if older_file is None:
             raise repository_unavailable(repo)
-        file = _convert_older_files(repo)
+        file = _convert_older_files(repo, revision_of(repo, older_file))
     return _vocabulary_file(file, repo)
 
 
@@ -101,11 +102,13 @@ def _vocabulary_file(file: Path, origin: str) -> VocabularyFile:
     return VocabularyFile("huggingface", sha256_file(file), str(file.absolute()), origin)
 
 
-def _convert_older_files(origin: str) -> Path:
+def _convert_older_files(origin: str, revision: str | None = None) -> Path:
     """Return a `tokenizer.json` in llmplan's cache, made from a folder or repository with none."""
     with quiet_transformers() as transformers, quiet_hub():
         try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(origin, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                origin, revision=revision, trust_remote_code=False
+            )
             definition = tokenizer.backend_tokenizer.to_str()
         except Exception as error:  # each tokenizer class fails in its own way
             first_line = str(error).strip().partition("\n")[0]
