@@ -14,9 +14,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from llmplan.errors import InputError, suggest
+from llmplan.plain import plain
 from llmplan.units import parse_count, parse_quantity, parse_share
 from llmplan.wording import Wording
 
@@ -55,6 +65,13 @@ class Options(BaseModel):
         validate_by_name=True,
         coerce_numbers_to_str=True,
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _in_plain_types(cls, value: object, about: ValidationInfo) -> object:
+        # A field of any type holds a corpus, which must be neither copied nor used up.
+        is_corpus = cls.model_fields[str(about.field_name)].annotation is Any
+        return value if is_corpus else plain(value)
 
     def settings(self) -> dict[str, Any]:
         """Return the options as JSON data, for provenance."""

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from llmplan.cost.vary import Variations
 from llmplan.errors import InputError, suggest
 from llmplan.options import as_list, describe, flag_name, shown_name
+from llmplan.plain import plain
 from llmplan.study.analyses import ANALYSES
 from llmplan.study.keys import EXECUTION, KEYS, PATH_KEYS, usual_spelling
 from llmplan.study.layers import Layer, WrittenValue
@@ -21,7 +22,8 @@ def flags_as_keys(section: str, flags: Mapping[str, Any]) -> tuple[dict[str, Lay
     layers: dict[str, Layer] = {"corpus": {}, "design": {}, section: {}}
     fields = ANALYSES[section].options.model_fields
     plot = None
-    for keyword, value in flags.items():
+    for keyword, given in flags.items():
+        value = plain(given)
         key = usual_spelling(keyword)
         if key in EXECUTION or key == "catalogue" or value is None:
             continue
