@@ -6,7 +6,7 @@ false and `3.10` as 3.1.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -137,6 +137,14 @@ def _line_of(event: Any) -> int:
     return int(event.start_mark.line) + 1  # PyYAML counts lines from 0
 
 
+class _Anchored(NamedTuple):
+    """What an anchor stands for, and how much each alias of it adds to a file."""
+
+    content: Any
+    values: int
+    levels: int  # of nesting within it, which is 0 for a scalar
+
+
 class _YamlReader:
     """Builds values from the parser's events, as PyYAML's loader sets no limit on depth or aliases.
 
@@ -147,7 +155,8 @@ class _YamlReader:
         self.file = YamlFile(name)
         self.events = yaml.parse(text, Loader=_LOADER)
         self.values_read = 0  # an alias counts for all the values that it repeats
-        self.anchors: dict[str, tuple[Any, int]] = {}  # each one's content and number of values
+        self.deepest = 0  # the lowest level reached within the value that is being read
+        self.anchors: dict[str, _Anchored] = {}
 
     def read(self) -> YamlFile:
         """Return the file with the content of its one document."""
@@ -163,24 +172,32 @@ class _YamlReader:
 
     def _value(self, event: Any, path: KeyPath) -> Any:
         """Return the value that starts with this event, reading as many more as it has."""
-        if len(path) > MAX_DEPTH:
-            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels.")
-        values_before = self.values_read
-        self.values_read += 1
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event, path)
+        values_before, deepest_before = self.values_read, self.deepest
+        self.deepest = 0
+        self._count(event, values=1, level=len(path))
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             value = self._scalar(event)
-        elif isinstance(event, yaml.AliasEvent):
-            value = self._alias(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self._list(path)
         else:
             value = self._mapping(path)
+        if event.anchor:
+            values = self.values_read - values_before
+            self.anchors[event.anchor] = _Anchored(value, values, self.deepest - len(path))
+        self.deepest = max(self.deepest, deepest_before)
+        return value
+
+    def _count(self, event: Any, *, values: int, level: int) -> None:
+        """Add values that reach down to this level, and refuse too many or too deep."""
+        self.values_read += values
+        self.deepest = max(self.deepest, level)
+        if level > MAX_DEPTH:
+            raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels.")
         if self.values_read > MAX_VALUES:
             raise self._error(event, f"more than the limit of {MAX_VALUES:,} values.")
-        if event.anchor:
-            self.anchors[event.anchor] = (value, self.values_read - values_before)
-        return value
 
     def _scalar(self, event: yaml.ScalarEvent) -> str | None:
         is_quoted = bool(event.style)
@@ -188,12 +205,14 @@ class _YamlReader:
             return None
         return event.value
 
-    def _alias(self, event: yaml.AliasEvent) -> Any:
+    def _alias(self, event: yaml.AliasEvent, path: KeyPath) -> Any:
         if event.anchor not in self.anchors:
             raise self._error(event, f"*{event.anchor} refers to no earlier &{event.anchor}.")
-        value, values_within = self.anchors[event.anchor]
-        self.values_read += values_within
-        return value
+        anchored = self.anchors[event.anchor]
+        # The keys that `<<` brings in go beside it, and not under it.
+        level = len(path) - 1 if path[-1:] == (_MERGE_KEY,) else len(path)
+        self._count(event, values=anchored.values, level=level + anchored.levels)
+        return anchored.content
 
     def _list(self, path: KeyPath) -> list[Any]:
         items = []

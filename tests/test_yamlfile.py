@@ -18,7 +18,30 @@ def test_anchors_and_merges_work():
     assert data["b"] == {"k": "1", "m": "3"}
 
 
-BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+def chain(first, link, length):
+    """Anchors of which each holds the one before it wherever `link` has a *."""
+    links = [f"a{n}: &a{n} {link.replace('*', f'*a{n - 1}')}" for n in range(1, length)]
+    return "\n".join([f"a0: &a0 {first}", *links])
+
+
+BOMB = chain("[x, x]", "[*, *, *, *, *, *, *, *, *, *]", 12)
+
+
+def test_an_anchor_may_be_used_any_number_of_times_within_the_size_limit():
+    uses = "".join(f"m{n}: *base\n" for n in range(5000))
+    assert parse_yaml("base: &base {a: [1, 2]}\n" + uses, "f").data["m4999"] == {"a": ["1", "2"]}
+
+
+def test_a_long_line_of_merges_is_not_nesting():
+    assert parse_yaml(chain("{k: 1}", "{<<: *}", 100), "f").data["a99"] == {"k": "1"}
+
+
+def test_aliases_nest_exactly_as_deep_as_brackets_may():
+    assert parse_yaml("a: " + "[" * 19 + "x" + "]" * 19, "f").data
+    assert parse_yaml(chain("x", "[*]", 20), "f").data
+    for text in ("a: " + "[" * 20 + "x" + "]" * 20, chain("x", "[*]", 21)):
+        with pytest.raises(InputError, match="limit of 20 levels"):
+            parse_yaml(text, "f")
 
 
 @pytest.mark.parametrize(
