@@ -1,18 +1,18 @@
 """The `llmplan` program, and the one place where an error becomes a message and an exit status."""
 
 import atexit
+import errno
 import gc
-import io
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import Annotated, NoReturn
 
 import typer
 
 from llmplan.cli.command import add_command
-from llmplan.cli.streams import write_message
+from llmplan.cli.startup import ignore_stop_signals, prepare_streams, unwind_on_stop_signals
+from llmplan.cli.streams import guarded_streams, write_message
 from llmplan.commands import COMMANDS, GROUP_HELP, load_function
 from llmplan.errors import InputError
 from llmplan.version import __version__
@@ -86,13 +86,21 @@ def _add_group(app: typer.Typer, name: str) -> typer.Typer:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run a command line and return its exit status."""
+    """Run a command line and return its exit status, whatever has become of its streams."""
+    with guarded_streams() as stdout:
+        status = _run_command(arguments)
+        if stdout.loss:
+            message = f"Cannot write to standard output: {stdout.loss.strerror}."
+            write_message("Error:", message, colour="red")
+            return status or BAD_INPUT
+    return status
+
+
+def _run_command(arguments: Sequence[str]) -> int:
     try:
         app = build_app(_commands_to_load(arguments))
         app(list(arguments), prog_name="llmplan")
     except SystemExit as stop:
-        if isinstance(stop.__context__, BrokenPipeError):
-            return ANSWERED  # Typer exits with 1 when the reader of --help stops early
         return stop.code if isinstance(stop.code, int) else ANSWERED
     except InputError as error:
         write_message("Error:", str(error), colour="red")
@@ -100,8 +108,7 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        write_message("Error:", f"{where}{error.strerror or error}.", colour="red")
+        write_message("Error:", _system_failure(error), colour="red")
         return BAD_INPUT
     except Exception as error:
         if os.environ.get("LLMPLAN_DEBUG"):
@@ -116,6 +123,17 @@ def run(arguments: Sequence[str]) -> int:
     return ANSWERED
 
 
+def _system_failure(error: OSError) -> str:
+    """Return the message for a failure that no part of llmplan has explained."""
+    reason = f"{error.strerror or error}."
+    if error.filename:
+        return f"{error.filename}: {reason}"
+    # A failure to write an output names it, so this was a temporary file.
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{reason} Free some, or set TMPDIR to a folder with room for temporary files."
+    return reason
+
+
 def _commands_to_load(arguments: Sequence[str]) -> Iterable[str]:
     """Return only the commands that the first argument could mean, to keep start-up short."""
     named = [command for command in COMMANDS if command.split()[0] in arguments[:1]]
@@ -127,17 +145,14 @@ def main() -> NoReturn:
 
     Only here are the process's own settings changed, since no notebook calls this.
     """
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    prepare_streams()
+    unwind_on_stop_signals()
     # Our matrices are small, and starting NumPy's threads takes longer than multiplying them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
+    ignore_stop_signals()
     # Freeing a vocabulary takes longer than counting a small corpus, and after Ctrl-C a thread
     # may still be inside a tokenizer. So clean up, but skip the interpreter's own teardown.
     atexit._run_exitfuncs()
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(BrokenPipeError):
-            stream.flush()
     os._exit(status)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from llmplan.cli.streams import wrapped
+from llmplan.cli.streams import NOTE_LABEL, wrapped
 from llmplan.notes import Importance, Note, merge_subjects
 from llmplan.units import plural
 
-NOTE_LABEL = "Note:"
 MOST_LINES = 12
 
 

@@ -8,10 +8,10 @@ from typing import Any, get_args
 import typer
 
 from llmplan.cli import flags
-from llmplan.cli.brief import NOTE_LABEL, most_important
+from llmplan.cli.brief import most_important
 from llmplan.cli.emit import Format, emit
 from llmplan.cli.help import SectionedCommand, help_text
-from llmplan.cli.streams import progress_bar, screen_width, shows_colour, write_data, write_message
+from llmplan.cli.streams import announcements, progress_bar, screen_width, shows_colour, write_note
 from llmplan.errors import InputError
 from llmplan.options import Options
 from llmplan.output import escape
@@ -34,18 +34,18 @@ def add_command(app: typer.Typer, name: str, function: Callable[..., Result[Any]
         wants_check = flag_values.pop("check", command_line.always_checks)
         wants_every_note = flag_values.pop("explain") if command_line.brief_notes else True
         keywords = flags.keywords_from(options, flag_values)
-        with progress_bar():
+        with announcements(), progress_bar():
             result = function(**keywords)
         if wants_check and result.passed is None:
             raise InputError(
                 Wording("{--check} has nothing to check. {help}", help=command_line.check)
             )
         if wants_total and command_line.total:
-            write_data(command_line.total(result) + "\n")
+            sys.stdout.write(command_line.total(result) + "\n")
         else:
-            write_data(_render(result, format))
+            sys.stdout.write(_render(result, format))
         for note in result.notes if wants_every_note else most_important(result.findings):
-            write_message(NOTE_LABEL, note, colour="yellow")
+            write_note(note)
         if wants_check and not result.passed:
             raise typer.Exit(CHECK_FAILED)
 
