@@ -10,6 +10,7 @@ from pydantic import Field
 from llmplan.blocks import Block
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.load import load_catalogue
+from llmplan.counting.apportion import with_field_apportioned
 from llmplan.counting.batch import Measurements
 from llmplan.counting.collect import CountedCorpus
 from llmplan.counting.lengths import Group, Histogram
@@ -145,7 +146,7 @@ def count_result(
     models = models_to_count(options, catalogue)
     model_ids = [model.id for model in models]
     return CountResult(
-        rows=[_row(model, group, counted) for model in models for group in counted.totals],
+        rows=[row for model in models for row in _rows(model, counted)],
         findings=[*counted.notes, *estimate_notes(models), *_distortion_notes(models, counted)],
         provenance=Provenance.of(
             "count",
@@ -170,6 +171,16 @@ def _distortion_notes(models: Sequence[NamedModel], counted: CountedCorpus) -> l
         if model.tokenizer in counted.distortions:
             notes += about(model.name, counted.distortions[model.tokenizer].warnings())
     return merge_subjects(notes)
+
+
+def _rows(model: NamedModel, counted: CountedCorpus) -> list[CountRow]:
+    """Return a model's row for the whole corpus, and then one for each group."""
+    rows = [_row(model, group, counted) for group in counted.totals]
+    if not counted.sampled:
+        return rows
+    lengths = counted.lengths[model.tokenizer]
+    unrounded = [lengths[row.group].point.tokens for row in rows if row.level == "group"]
+    return with_field_apportioned(rows, "tokens", unrounded)
 
 
 def _row(model: NamedModel, group: Group, counted: CountedCorpus) -> CountRow:
