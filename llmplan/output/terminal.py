@@ -8,7 +8,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from llmplan.blocks import Table
+from llmplan.blocks import Listing, Table
 from llmplan.output import escape
 from llmplan.output.layout import TERMINAL_GAP, drop_spare_columns, table_width, terminal_widths
 
@@ -20,13 +20,15 @@ _CELL_PADDING = (0, TERMINAL_GAP - 1, 0, 0)
 _ANY_HEIGHT = 25
 
 
-def render(blocks: Iterable[Table | RenderableType], *, width: int, colour: bool) -> str:
+def render(blocks: Iterable[Table | Listing | RenderableType], *, width: int, colour: bool) -> str:
     """Return the blocks with a blank line between them. A string is plain text, never markup."""
     rendered = (_block(block, width, colour) for block in blocks)
     return "\n\n".join(filter(None, rendered)) + "\n"
 
 
-def _block(block: Table | RenderableType, width: int, colour: bool) -> str:
+def _block(block: Table | Listing | RenderableType, width: int, colour: bool) -> str:
+    if isinstance(block, Listing):
+        return escape.terminal_lines(block.text)  # never wrapped, so that a command can be pasted
     if isinstance(block, Table):
         return _table(block, width, colour)
     if isinstance(block, str):
