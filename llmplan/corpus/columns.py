@@ -61,6 +61,11 @@ def as_text(cell: object) -> str:
     return "(object)" if isinstance(cell, dict) else str(cell)
 
 
+def label_of(cell: object) -> str:
+    """Return a cell of any type as the label that it shows."""
+    return as_text(cell).strip() or MISSING
+
+
 def flattened(values: list[Any]) -> Iterator[Any]:
     """Yield the items of a list and of the lists within it, however deep they lie."""
     open_lists = [iter(values)]  # recursion would fail on a deep list

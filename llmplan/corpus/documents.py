@@ -1,6 +1,5 @@
 """From one file's records to documents: the path that every row takes."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -8,21 +7,20 @@ from typing import Any, NamedTuple
 from llmplan.corpus import limits, where
 from llmplan.corpus.columns import (
     ABSENT,
-    MISSING,
     NO_SLOTS,
-    NUMBER,
     ColumnRequest,
     SlotColumns,
     as_text,
     built_in_columns,
     folded_name,
-    usual_text_columns,
+    label_of,
 )
+from llmplan.corpus.groups import group_of
 from llmplan.corpus.options import CorpusOptions
-from llmplan.corpus.reading import WHAT_WAS_READ, Reading, Record, Records
+from llmplan.corpus.reading import Reading, Records
 from llmplan.corpus.sources import CorpusFile
+from llmplan.corpus.text_notes import note_what_is_read
 from llmplan.notes import Importance, NoteKind
-from llmplan.units import listing
 
 
 class Document(NamedTuple):
@@ -30,7 +28,7 @@ class Document(NamedTuple):
 
     text: str  # "" if it is missing or only white space
     id: str  # may be "" unless ids were asked for
-    group: str | None  # None without --by
+    group: str | None  # None without --by; see `groups.group_of`
 
     @property
     def cells(self) -> tuple[str, ...]:
@@ -54,30 +52,13 @@ def with_cells(text: str, id: str, group: str | None, cells: tuple[str, ...]) ->
 
 # Sees the records that --where keeps, with every column, and passes them on to become documents.
 RecordObserver = Callable[[Reading, Records], Records]
+_GroupReader = Callable[[Sequence[Any]], str]  # from a record's cells
 _SlotReader = Callable[[int, Sequence[Any]], tuple[str, ...]]  # from a record's number and cells
 
 DEFAULT_ID_COLUMN = "id"
-# Twitter cuts a long `text` short, and keeps the whole of it under these keys.
-UNCUT_TWEET_COLUMNS = ("extended_tweet.full_text", "note_tweet.text")
-RECORDS_CHECKED = 20  # at the start of a file, to see whether its text column holds only numbers
-CANDIDATES_LISTED = 5
-_PLAIN_NAME = re.compile(r"\w{1,30}")  # one short word, which is unlikely to be somebody's answer
+RECORDS_CHECKED = 20  # at the start of a file, to see whether the right column is read
 
-READ_WITHOUT_COLUMNS = NoteKind(Importance.CHOICE, "Read {files} as {detail}.")
-READ_ONLY_COLUMN = NoteKind(
-    Importance.CHOICE,
-    "Read the only column of {files}, below its first row.",
-    advice="If that row is a text too, add {--no-header}.",
-)
 NOT_BUILT_IN = NoteKind(Importance.CHOICE, "Took {detail} from the column of that name in {files}.")
-OTHER_TEXT_COLUMNS = NoteKind(
-    Importance.WARNING, "{detail} in {files} could be the text too.", advice="{--text} chooses."
-)
-NUMBERS_AS_TEXT = NoteKind(
-    Importance.WARNING,
-    "Column {detail} of {files} starts with bare numbers.",
-    advice="Check {--text}.",
-)
 
 
 def column_request(
@@ -104,7 +85,8 @@ def column_request(
 
 
 def _named_by_options(options: CorpusOptions) -> list[str]:
-    return [name for name in (options.id, options.by, *options.conditions()) if name is not None]
+    names = (options.id, *options.by, *options.where_columns())
+    return [name for name in names if name is not None]
 
 
 def read_documents(
@@ -120,12 +102,7 @@ def read_documents(
         return iter(())
     first_records = list(islice(records, RECORDS_CHECKED))
     records = chain(first_records, records)
-    if reading.picked.text_names:
-        _note_what_is_read(reading)
-        if not options.text and reading.source.read_as.has_columns:
-            _warn_about_default_text(reading, first_records)
-    elif slot_names:
-        _note_columns(reading, slot_names)
+    note_what_is_read(reading, first_records, slot_names)
     built_in = _built_in_values(reading, options)
     id_maker = _IdMaker(reading, options.id, built_in) if ids else None
     if id_maker:
@@ -136,7 +113,8 @@ def read_documents(
     if observer:
         records = observer(reading, records)
     slot_cells_of = _slot_reader(reading, slot_names, built_in) if slot_names else None
-    return _documents_of(records, reading, options.by, built_in, id_maker, slot_cells_of)
+    read_group = _group_reader(reading, options.by, built_in) if options.by else None
+    return _documents_of(records, reading, read_group, id_maker, slot_cells_of)
 
 
 def _built_in_values(reading: Reading, options: CorpusOptions) -> dict[str, str]:
@@ -151,6 +129,31 @@ def _built_in_values(reading: Reading, options: CorpusOptions) -> dict[str, str]
         elif name in _named_by_options(options):
             reading.note(NOT_BUILT_IN, detail=repr(name))
     return values
+
+
+def _group_reader(
+    reading: Reading, names: Sequence[str], built_in: Mapping[str, str]
+) -> _GroupReader:
+    """Return a function that gives a record's group by these columns, and logs each new one."""
+    columns = [(reading.picked.positions.get(name), built_in.get(name)) for name in names]
+    positions = [position for position, _ in columns if position is not None]
+    known: dict[object, str] = {}  # by the text of a record's cells at those positions
+
+    def read_group(cells: Sequence[Any]) -> str:
+        if len(positions) == 1:  # as is usual, and this is the quickest way
+            key: object = as_text(cells[positions[0]])
+        else:
+            key = tuple(as_text(cells[position]) for position in positions)
+        if key not in known:
+            labels = tuple(
+                label_of(built_in_value if position is None else cells[position])
+                for position, built_in_value in columns
+            )
+            reading.log.add_group(labels)
+            known[key] = group_of(labels)
+        return known[key]
+
+    return read_group
 
 
 def _slot_reader(
@@ -220,20 +223,11 @@ class _IdMaker:
 def _documents_of(
     records: Records,
     reading: Reading,
-    group_column: str | None,
-    built_in: Mapping[str, str],
+    read_group: _GroupReader | None,
     id_maker: _IdMaker | None,
     slot_cells_of: _SlotReader | None,
 ) -> Iterator[Document]:
     """Yield a document for each text of each record. Every row of a corpus passes through here."""
-    log = reading.log
-    group = None
-    group_position = None
-    if group_column is not None:
-        group_position = reading.picked.positions.get(group_column)
-        if group_position is None:
-            group = built_in[group_column] or MISSING
-            log.add_group(group)
     # Where a record has several texts, each id ends with the name of its column.
     text_names = reading.picked.text_names
     id_endings = [f":{name}" if len(text_names) > 1 else "" for name in text_names]
@@ -242,16 +236,13 @@ def _documents_of(
     if not has_text:
         text_columns = [(-1, "")]  # the longest cell is put at the end of each record
 
-    known_groups = log.groups
     longest = limits.MAX_DOCUMENT
     new_tuple = tuple.__new__  # makes a Document twice as fast as Document(...) does
     document_id = ""
+    group = None
     for number, cells in records:
-        if group_position is not None:
-            group = cells[group_position]
-            if type(group) is not str or group not in known_groups:
-                group = as_text(group).strip() or MISSING
-                log.add_group(group)
+        if read_group is not None:
+            group = read_group(cells)
         if slot_cells_of is not None:
             slot_cells = slot_cells_of(number, cells)
             if not has_text:
@@ -272,49 +263,3 @@ def _documents_of(
                 yield new_tuple(Document, (text, document_id, group))
             else:
                 yield with_cells(text, document_id, group, slot_cells)
-
-
-def _note_what_is_read(reading: Reading) -> None:
-    """Note which columns of a file are the text, or that it has no columns."""
-    file_format = reading.source.read_as
-    is_default = not reading.request.texts
-    if not file_format.has_columns:
-        unit = "file" if file_format.unit == "file" else "line"
-        reading.note(READ_WITHOUT_COLUMNS, detail=f"{file_format.label}, one document a {unit}")
-    elif is_default and file_format.has_header and _header_may_be_a_text(reading):
-        reading.note(READ_ONLY_COLUMN)  # somebody's answer has no place in a note
-    elif is_default and reading.source.format == "xml" and not reading.element:
-        reading.note(READ_WITHOUT_COLUMNS, detail="XML, one document a file")
-    else:
-        _note_columns(reading, reading.picked.text_names)
-
-
-def _note_columns(reading: Reading, names: Sequence[str]) -> None:
-    noun = "column" if len(names) == 1 else "columns"
-    columns = f"{noun} {listing([repr(name) for name in names])}"
-    if reading.section:
-        columns += f" in {reading.section}"
-    reading.note(WHAT_WAS_READ, detail=columns)
-
-
-def _header_may_be_a_text(reading: Reading) -> bool:
-    if usual_text_columns(reading.picked.header, reading.nested):
-        return False
-    return not _PLAIN_NAME.fullmatch(reading.picked.text_names[0])
-
-
-def _warn_about_default_text(reading: Reading, first_records: Sequence[Record]) -> None:
-    """Warn if the column that is read for want of --text may be the wrong one."""
-    header = reading.picked.header
-    text_name = reading.picked.text_names[0]
-    candidates = [header[index] for index in usual_text_columns(header, reading.nested)]
-    candidates += [name for name in header if name in UNCUT_TWEET_COLUMNS]
-    others = [repr(name) for name in candidates if folded_name(name) != folded_name(text_name)]
-    if others:
-        reading.note(OTHER_TEXT_COLUMNS, detail=f"Column {listing(others, most=CANDIDATES_LISTED)}")
-
-    is_start_of_file = reading.part is None or reading.part.first_number == 1
-    texts = [as_text(cells[0]) for _, cells in first_records]
-    only_numbers = any(texts) and all(NUMBER.fullmatch(text) for text in texts if text)
-    if is_start_of_file and only_numbers and len(header) > 1:
-        reading.note(NUMBERS_AS_TEXT, detail=repr(text_name))

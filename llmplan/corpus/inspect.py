@@ -11,6 +11,7 @@ from llmplan import progress
 from llmplan.blocks import Block
 from llmplan.corpus.columns import as_text, column_names, folded_name
 from llmplan.corpus.documents import DEFAULT_ID_COLUMN
+from llmplan.corpus.groups import group_of
 from llmplan.corpus.options import CorpusOptions, reading_options
 from llmplan.corpus.profile import ColumnProfile, ColumnRole, likeliest_text_column
 from llmplan.corpus.read import Corpus
@@ -242,7 +243,7 @@ def inspect_corpus(options: InspectOptions) -> Inspection:
         documents=survey.documents if survey.text_is_known else None,
         empty=survey.empty if survey.text_is_known else None,
         duplicates=survey.duplicates if survey.text_is_known else None,
-        groups=len(corpus.log.groups) if options.by else None,
+        groups=len(set(map(group_of, corpus.log.groups))) if options.by else None,
         next_command=" ".join(command_words) or None,
     )
     return Inspection(

@@ -15,6 +15,7 @@ not mention it.
 from dataclasses import dataclass, field
 
 from llmplan.corpus import limits
+from llmplan.corpus.groups import Labels, merge_notes
 from llmplan.errors import InputError
 from llmplan.notes import Importance, Note, NoteKind
 from llmplan.units import listing, plural
@@ -28,6 +29,9 @@ UNREADABLE_FILES = NoteKind(
     Importance.WARNING, "Left out {count}: {files}.", methods="We left out {count}: {files}."
 )
 WHY_UNREADABLE = NoteKind(Importance.WARNING, "{reason}")
+NONE_EXCLUDED = NoteKind(
+    Importance.CAVEAT, "{--where} {detail} left out no row.", advice="Check its spelling."
+)
 
 
 class TooManyGroupsError(InputError):
@@ -51,9 +55,11 @@ class ReadLog:
     tallies: dict[tuple[NoteKind, str], NoteTally] = field(default_factory=dict)  # by kind, detail
     unreadable: dict[str, Wording] = field(default_factory=dict)  # the reason, by file
     hashes: dict[str, str] = field(default_factory=dict)  # of what can be read only once
-    groups: set[str] = field(default_factory=set)
+    groups: set[Labels] = field(default_factory=set)  # one that is spelt in two ways is here twice
     rows_kept: int = 0  # by --where
     values_refused: dict[str, None] = field(default_factory=dict)  # the first few, by --where
+    # For each condition of --where with !=, whether it has left out a row.
+    exclusions: dict[str, bool] = field(default_factory=dict)
     bytes_read: int = 0
 
     def add(
@@ -72,9 +78,9 @@ class ReadLog:
         tally.count += count
         tally.files[file] = None
 
-    def add_group(self, group: str) -> None:
-        """Record a value of the --by column, and refuse one too many."""
-        self.groups.add(group)
+    def add_group(self, labels: Labels) -> None:
+        """Record a row's values in the --by columns, and refuse one group too many."""
+        self.groups.add(labels)
         if len(self.groups) > limits.MAX_GROUPS:
             raise TooManyGroupsError(
                 Wording(
@@ -91,8 +97,10 @@ class ReadLog:
             tally = self.tallies.setdefault(key, empty_tally)
             tally.count += later_tally.count
             tally.files |= later_tally.files
-        for group in later.groups:
-            self.add_group(group)
+        for labels in later.groups:
+            self.add_group(labels)
+        for condition, was_met in later.exclusions.items():
+            self.exclusions[condition] = self.exclusions.get(condition, False) or was_met
         self.unreadable |= later.unreadable
         self.hashes |= later.hashes
         self.values_refused |= later.values_refused
@@ -102,6 +110,10 @@ class ReadLog:
     def notes(self) -> list[Note]:
         """Return the notes: first what was read, then what was left out, and then the warnings."""
         notes = [_note(kind, detail, tally) for (kind, detail), tally in self.tallies.items()]
+        notes += merge_notes(self.groups)
+        for condition, was_met in self.exclusions.items():
+            if not was_met:
+                notes.append(NONE_EXCLUDED.note(detail=condition))
         return [*sorted(notes, key=_order), *self._unreadable_notes()]
 
     def _unreadable_notes(self) -> list[Note]:

@@ -1,7 +1,8 @@
 """How a methods section says what was left out of a corpus or a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from llmplan.corpus.columns import label_of
 from llmplan.corpus.options import TableOptions
 from llmplan.corpus.where import FILTERED_ROWS
 from llmplan.notes import Note
@@ -13,8 +14,9 @@ def filter_sentence(options: TableOptions, notes: Sequence[Note]) -> str:
     """Return the sentence that says which rows --where kept, or '' if it was not given."""
     rules = []
     for column, values in options.conditions().items():
-        quoted_values = [prose.quoted(value) for value in sorted(values)]
-        rules.append(f"{column} is {prose.either(quoted_values)}")
+        rules.append(f"{column} is {prose.either(_quoted(values))}")
+    for column, values in options.exclusions().items():
+        rules.append(f"{column} is {_none_of(_quoted(values))}")
     if not rules:
         return ""
     kept = f"We kept only rows in which {listing(rules)}"
@@ -29,3 +31,14 @@ def exclusion_sentences(notes: Sequence[Note]) -> Iterator[str]:
     for note in notes:
         if note.kind.methods:
             yield str(note.for_methods)
+
+
+def _quoted(values: Iterable[str]) -> list[str]:
+    return [prose.quoted(label_of(value)) for value in sorted(values)]
+
+
+def _none_of(values: Sequence[str]) -> str:
+    """Return "not a", or "neither a nor b" for any number of further values."""
+    if len(values) == 1:
+        return f"not {values[0]}"
+    return f"neither {' nor '.join(values)}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
@@ -38,22 +38,49 @@ def _check_encoding(name: str) -> str:
 
 
 def _as_conditions(value: object) -> object:
-    """Return `{"party": ["A", "B"]}` as `["party=A", "party=B"]`, and one condition as a list."""
+    """Return `{"party": ["A", "B"]}` as `["party=A", "party=B"]`, and one condition as a list.
+
+    The key "party!=" gives `party!=A` and `party!=B`.
+    """
     if not isinstance(value, Mapping):
         return as_list(value)
     conditions = []
     for column, allowed in value.items():
         values = allowed if isinstance(allowed, list | tuple) else [allowed]
-        conditions += [f"{column}={one_value}" for one_value in values]
+        opening = str(column).removesuffix("=")
+        conditions += [f"{opening}={one_value}" for one_value in values]
     return conditions
 
 
+class _WhereClause(NamedTuple):
+    """One value of --where, taken apart."""
+
+    column: str
+    value: str
+    excludes: bool
+
+    @classmethod
+    def of(cls, condition: str) -> "_WhereClause":
+        """Return the parts of `party=A` or `party!=A`."""
+        column, _, value = condition.partition("=")
+        return cls(column.removesuffix("!").strip(), value.strip(), column.endswith("!"))
+
+
 def _check_condition(condition: str) -> str:
-    column, equals_sign, _ = condition.partition("=")
-    # !=, <= and >= would otherwise pass for a column whose name ends in that sign.
-    if not equals_sign or not column.strip() or column.endswith(("!", "<", ">")):
-        raise ValueError(f"write it as COLUMN=VALUE, not {condition[:LONGEST_QUOTED]!r}")
+    column = _WhereClause.of(condition).column
+    # <= and >= would otherwise pass for a column whose name ends in that sign.
+    if "=" not in condition or not column or column.endswith(("<", ">")):
+        shown = condition[:LONGEST_QUOTED]
+        raise ValueError(f"write it as COLUMN=VALUE or COLUMN!=VALUE, not {shown!r}")
     return condition
+
+
+def _each_once(columns: Sequence[str]) -> Sequence[str]:
+    """Return the columns without any that has been named before, in whatever letter case."""
+    by_folded_name: dict[str, str] = {}
+    for column in columns:
+        by_folded_name.setdefault(column.casefold(), column)
+    return list(by_folded_name.values())
 
 
 def is_data_frame(value: object) -> bool:
@@ -111,6 +138,9 @@ Paths = Annotated[Sequence[FilePath], BeforeValidator(_as_paths)]
 # A sheet may be given by its number, and under --no-header a column's name is its number.
 NameOrNumber = Annotated[str, Accepts(str | int)]
 Columns = Annotated[Sequence[str], Many, Accepts(str | int | Sequence[str | int])]
+GroupColumns = Annotated[
+    Columns, AfterValidator(_each_once), Accepts(str | int | Sequence[str | int] | None)
+]
 Conditions = Annotated[
     Sequence[Annotated[str, AfterValidator(_check_condition)]],
     BeforeValidator(_as_conditions),
@@ -130,17 +160,20 @@ class TableOptions(Options):
 
     where: Annotated[Conditions, Flag("COL=VALUE")] = Field(
         default=(),
-        description="Keep only these rows. Repeat it: any value of one column, all columns.",
+        description="Keep only these rows, or with COL!=VALUE the others. "
+        "Repeat it: any value of one column, all columns.",
     )
     input_format: Annotated[FormatName | None, Flag("FORMAT")] = Field(
         default=None,
-        description=f"The format, where the file's name does not say: {', '.join(FORMATS)}.",
+        description="The format, where the file's name does not say: csv, tsv, jsonl, text, ...",
     )
     encoding: Annotated[EncodingName | None, Flag("NAME")] = Field(
         default=None, description="The encoding, if not UTF-8: cp1252, utf-16, ..."
     )
     sheet: Annotated[NameOrNumber | None, Flag("NAME")] = Field(
-        default=None, description="The worksheet, by name or number, or the object in an R file."
+        default=None,
+        description="The worksheet, by name or number, the object in an R file, "
+        "or the table in a database.",
     )
     no_quotes: bool = Field(default=False, description="Read quotes as plain characters.")
     no_header: bool = Field(
@@ -149,13 +182,24 @@ class TableOptions(Options):
 
     def conditions(self) -> dict[str, set[str]]:
         """Return the values that --where allows in each column, by its name as first spelt."""
-        allowed: dict[str, set[str]] = {}
+        return self._values_by_column(excludes=False)
+
+    def exclusions(self) -> dict[str, set[str]]:
+        """Return the values that --where rules out with != in each column."""
+        return self._values_by_column(excludes=True)
+
+    def where_columns(self) -> list[str]:
+        """Return the columns that --where looks at."""
+        return list(self.conditions() | self.exclusions())
+
+    def _values_by_column(self, excludes: bool) -> dict[str, set[str]]:
+        values: dict[str, set[str]] = {}
         first_spellings: dict[str, str] = {}
-        for condition in self.where:
-            column, _, value = map(str.strip, condition.partition("="))
-            column = first_spellings.setdefault(column.casefold(), column)
-            allowed.setdefault(column, set()).add(value)
-        return allowed
+        for clause in map(_WhereClause.of, self.where):
+            column = first_spellings.setdefault(clause.column.casefold(), clause.column)
+            if clause.excludes == excludes:
+                values.setdefault(column, set()).add(clause.value)
+        return values
 
 
 class CorpusOptions(TableOptions):
@@ -189,8 +233,10 @@ class CorpusOptions(TableOptions):
     id: Annotated[NameOrNumber | None, Flag("COL")] = Field(
         default=None, description="The identifier. Left out: a column named id, else file and row."
     )
-    by: Annotated[NameOrNumber | None, Flag("COL")] = Field(
-        default=None, description="Also give figures for each value of this column, or by file."
+    by: Annotated[GroupColumns, Flag("COL")] = Field(
+        default=(),
+        description="Also give figures for each value of this column, or by file. "
+        "Repeat it for each combination of several.",
     )
     split: Annotated[Literal["paragraph", "sentence"] | None, AnyCase] = Field(
         default=None, description="Make each paragraph or sentence a document."
@@ -206,6 +252,18 @@ class CorpusOptions(TableOptions):
     def has_corpus(self) -> bool:
         """Whether there is anything to read: files, texts= or data=."""
         return bool(self.corpus) or self.texts is not None or self.data is not None
+
+    def settings(self) -> dict[str, Any]:
+        """Return the options as JSON data, in which `by` is a list only if it has several columns.
+
+        Stored locks, and scripts that read the JSON output, have one column as a plain name.
+        """
+        settings = super().settings()
+        if not self.by:
+            del settings["by"]
+        elif len(self.by) == 1:
+            settings["by"] = self.by[0]
+        return settings
 
 
 def reading_options(options: CorpusOptions) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def read_table(
     """
     log = ReadLog()
     source = _find_table(str(path), options, log, Path(root))
-    request = ColumnRequest(columns, list(options.conditions()), optional, for_documents=False)
+    request = ColumnRequest(columns, options.where_columns(), optional, for_documents=False)
     reading = Reading(source, options, request, log)
     try:
         rows = _read_rows(reading, as_text if as_written else _number_or_text)

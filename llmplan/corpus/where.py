@@ -1,11 +1,12 @@
-"""`--where`: keeping only some rows."""
+"""`--where`: keeping only some rows. Values are compared as groups are, by their plain labels."""
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
-from unicodedata import normalize
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import lru_cache
 
-from llmplan.corpus.columns import MISSING, as_text
+from llmplan.corpus.columns import as_text, label_of
+from llmplan.corpus.groups import plain_label
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.options import TableOptions
 from llmplan.corpus.reading import Reading, Records
@@ -16,27 +17,68 @@ from llmplan.units import listing
 # If no row is kept, the error shows so many of the values that were seen, cut to this length.
 VALUES_SHOWN = 12
 LONGEST_VALUE_SHOWN = 30
+CELLS_REMEMBERED = 256  # with how they compare, since most columns have few values
 
-_WHOLE_NUMBER = re.compile(r"(?P<digits>-?(?:0|[1-9]\d*))(?:\.0)?")
-_FRACTION = re.compile(r"-?\d*\.\d+|-?\d(\.\d+)?[eE][-+]\d+")
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)|-?\d*\.\d+|-?\d(\.\d+)?[eE][-+]\d{1,3}")
 
 # It has no `methods` sentence, since `methods.filter_sentence` gives its count with the conditions.
 FILTERED_ROWS = NoteKind(Importance.CAVEAT, "{--where} left out {count}.")
+TRUTH_VALUE_MATCHED = NoteKind(
+    Importance.DETAIL,
+    "{--where} took {detail}.",
+    in_release_0_1="llmplan 0.1 matched a truth value in a text file only as it was typed.",
+)
 NEAR_MISSES = NoteKind(
     Importance.WARNING,
     "{--where} left out {count} whose {detail} differs only in letter case or in how the number is "
     "written, first in {place}.",
     advice="Repeat {--where} with that spelling to keep them.",
 )
+NEAR_MISSES_NOT_EXCLUDED = NoteKind(
+    Importance.WARNING,
+    "{--where} did not exclude {count} whose {detail} differs only in letter case or in how the "
+    "number is written, first in {place}.",
+    advice="Repeat {--where} with that spelling to leave them out.",
+)
 
 
-class _RowCondition(NamedTuple):
-    """What one column must hold for a row to be kept."""
+class _RowCondition:
+    """What one column must hold for a row to be kept, or with `excludes` what it must not."""
 
-    column: str
-    position: int | None  # of its cell in a record; None for a built-in column, such as `file`
-    allowed: set[str]
-    loosely_allowed: set[str | float]
+    def __init__(self, reading: Reading, column: str, values: Iterable[str], excludes: bool):
+        self.column = column
+        self.position = reading.picked.positions.get(column)  # None for a built-in column
+        self._reading = reading
+        self._excludes = excludes
+        self._as_typed = {plain_label(label_of(value)): value for value in sorted(values)}
+        self._loose_values = set(map(_loosely, self._as_typed))
+        self._compare = lru_cache(CELLS_REMEMBERED)(self._compare_afresh)
+        for value in self._as_typed.values() if excludes else ():
+            reading.log.exclusions.setdefault(f"{column}!={value}", False)
+
+    def keeps(self, cell: object, number: int) -> bool:
+        """Return whether the record with this cell meets the condition, and log what is amiss."""
+        value, is_near_miss = self._compare(cell if type(cell) is str else as_text(cell))
+        if isinstance(cell, list) and value is None:
+            # Any item of a list will do.
+            values = (self._compare(as_text(item))[0] for item in cell)
+            value = next((value for value in values if value is not None), None)
+        if value is None and is_near_miss:
+            kind = NEAR_MISSES_NOT_EXCLUDED if self._excludes else NEAR_MISSES
+            self._reading.note(kind, count=1, at=number, detail=self.column)
+        if not self._excludes:
+            return value is not None
+        if value is not None:
+            self._reading.log.exclusions[f"{self.column}!={value}"] = True
+        return value is None
+
+    def _compare_afresh(self, text: str) -> tuple[str | None, bool]:
+        """Return the user's value that a text is, if any, and whether it is at least near one."""
+        label = plain_label(label_of(text))
+        value = self._as_typed.get(label)
+        if value is not None and label in ("true", "false") and value != text.strip():
+            self._reading.note(TRUTH_VALUE_MATCHED, detail=f"{text.strip()} for {value}")
+        return value, _loosely(label) in self._loose_values
 
 
 def keep_matching(reading: Reading, records: Records, built_in: Mapping[str, str]) -> Records:
@@ -48,21 +90,14 @@ def keep_matching(reading: Reading, records: Records, built_in: Mapping[str, str
     conditions = _conditions(reading)
     left_out = 0
     for number, cells in records:
-        for column, position, allowed, loosely_allowed in conditions:
-            cell = built_in[column] if position is None else cells[position]
-            if isinstance(cell, list):
-                # Any item of a list will do, and an empty list is a blank.
-                if not allowed.isdisjoint(as_text(item).strip() for item in cell or [""]):
-                    continue
-            elif isinstance(cell, bool) and as_text(cell) in loosely_allowed:
-                continue  # a stored truth value has no spelling, so TRUE, True and true all match
-            value = as_text(cell).strip()
-            if value not in allowed:
+        for condition in conditions:
+            position = condition.position
+            cell = built_in[condition.column] if position is None else cells[position]
+            if not condition.keeps(cell, number):
                 left_out += 1
-                if _loosely(value) in loosely_allowed:
-                    reading.note(NEAR_MISSES, count=1, at=number, detail=column)
-                if len(log.values_refused) < VALUES_SHOWN:
-                    log.values_refused[f"{column}={value[:LONGEST_VALUE_SHOWN]}"] = None
+                if not log.rows_kept and len(log.values_refused) < VALUES_SHOWN:
+                    value = as_text(cell).strip()[:LONGEST_VALUE_SHOWN]
+                    log.values_refused[f"{condition.column}={value}"] = None
                 break
         else:
             log.rows_kept += 1
@@ -84,27 +119,15 @@ def check_some_kept(options: TableOptions, log: ReadLog) -> None:
 def _conditions(reading: Reading) -> list[_RowCondition]:
     conditions = []
     for column, values in reading.options.conditions().items():
-        allowed = {spelling for value in values for spelling in _spellings(value)}
-        position = reading.picked.positions.get(column)
-        conditions.append(_RowCondition(column, position, allowed, set(map(_loosely, allowed))))
+        conditions.append(_RowCondition(reading, column, values, excludes=False))
+    for column, values in reading.options.exclusions().items():
+        conditions.append(_RowCondition(reading, column, values, excludes=True))
     return conditions
 
 
-def _spellings(value: str) -> list[str]:
-    """Return the ways in which a file may write the very value that the user typed."""
-    if whole_number := _WHOLE_NUMBER.fullmatch(value):
-        # pandas writes 20 as 20.0 in any column with a gap in it.
-        digits = whole_number["digits"]
-        return [digits, f"{digits}.0"]
-    if value == MISSING:
-        return [""]
-    # macOS stores the accents in a file's name as characters of their own.
-    return [value, normalize("NFC", value), normalize("NFD", value)]
+def _loosely(label: str) -> str | Decimal:
+    """Return a label without its letter case, or as a number, to find rows that nearly match.
 
-
-def _loosely(value: str) -> str | float:
-    """Return a value without its letter case, or as a number, to find rows that nearly match.
-
-    Such rows get a warning and are not kept, since section 1.10 is not section 1.1.
+    Such rows get a warning and do not match, since section 1.10 is not section 1.1.
     """
-    return float(value) if _FRACTION.fullmatch(value) else value.casefold()
+    return Decimal(label) if _NUMBER.fullmatch(label) else label.casefold()

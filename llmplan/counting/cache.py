@@ -146,6 +146,11 @@ class LengthsCache:
         assert self._cached_sizes
         return [Note.from_json(note) for note in self._cached_sizes.metadata["notes"]]
 
+    def names_as_written(self) -> dict[str, str]:
+        """Return how the corpus spells its groups, as it did when the sizes entry was written."""
+        assert self._cached_sizes
+        return dict(self._cached_sizes.metadata["renamed"])
+
     def complete(self, batch: CountedDocuments) -> CountedDocuments:
         """Keep what is new in the next batch, and return the batch with the cached counts added."""
         self._append_to_drafts(batch)
@@ -210,7 +215,8 @@ class LengthsCache:
         names_are_labels = all(len(name or "") <= LONGEST_GROUP for name in group_names)
         if self._new_sizes and names_are_labels:
             notes = [note.as_json() for note in reader_notes]
-            self._new_sizes.save(in_every_entry | {"groups": group_names, "notes": notes})
+            about_corpus = {"groups": group_names, "renamed": counted.renamed, "notes": notes}
+            self._new_sizes.save(in_every_entry | about_corpus)
         for tokenizer, draft in self._new_counts.items():
             distortion = counted.distortions.get(tokenizer)
             metadata = {

@@ -7,10 +7,10 @@ import tempfile
 import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -28,6 +28,8 @@ from llmplan.counting.lengths import Group, Histogram, HistogramBuilder, Lengths
 from llmplan.notes import Note
 from llmplan.ranges import Range
 from llmplan.tokenizers.base import Ints, Tokenizer
+
+T = TypeVar("T")
 
 SPOOL_MEMORY_BYTES = 2**23  # beyond this the kept batches go to a temporary file
 AFTER_EVERY_NUMBER = 10**9  # more digits than any number in a group's name has
@@ -76,11 +78,32 @@ class CountedCorpus:
     files: Sequence[Path] = ()
     packages: Sequence[str] = ()  # the readers and engines used, beside the reference tokenizers
     rows: Mapping[Layout, Mapping[Group, Range[RowHistogram]]] = field(default_factory=dict)
+    # The groups that have been renamed, by the names that they have in the spool.
+    renamed: Mapping[Group, Group] = field(default_factory=dict)
 
     def batches(self) -> Iterator[CountedDocuments]:
         """Yield the counted documents in corpus order, without reading the corpus again."""
         assert self.spool, "the measurements must ask for order"
-        return iter(self.spool)
+        for batch in self.spool:
+            names = [self.renamed.get(group, group) for group in batch.group_names]
+            yield replace(batch, group_names=names)
+
+    def with_group_names(self, names: Mapping[str, str]) -> "CountedCorpus":
+        """Return the same corpus, in which each group that is among these keys has another name."""
+        if not names:
+            return self
+        renamed: dict[Group, Group] = dict(names.items())
+
+        def under_new_names(by_group: Mapping[Group, T]) -> dict[Group, T]:
+            return {renamed.get(group, group): value for group, value in by_group.items()}
+
+        return replace(
+            self,
+            totals=under_new_names(self.totals),
+            lengths={key: under_new_names(by_group) for key, by_group in self.lengths.items()},
+            rows={key: under_new_names(by_group) for key, by_group in self.rows.items()},
+            renamed=renamed,
+        )
 
 
 class Collector:

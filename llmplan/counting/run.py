@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from llmplan import progress
+from llmplan.corpus.groups import names_as_written
 from llmplan.corpus.read import Corpus
 from llmplan.counting.batch import CountedDocuments, Measurements
 from llmplan.counting.cache import CorpusChanged, LengthsCache, worth_caching
@@ -21,7 +22,7 @@ from llmplan.counting.engines import Engines
 from llmplan.counting.local import count_locally
 from llmplan.counting.options import CountingOptions
 from llmplan.errors import InputError
-from llmplan.files import StrPath, check_output
+from llmplan.files import StrPath, check_output, check_outside_corpus
 from llmplan.notes import Importance, Note, NoteKind
 from llmplan.tokenizers.fast import PACKAGE as FAST_PACKAGE
 from llmplan.tokenizers.fast import EngineMismatch
@@ -80,12 +81,14 @@ def count_corpus(
     protected = [*corpus.files, *options.catalogue, *inputs]
     for output in filter(None, outputs):
         check_output(output, protected)
+        check_outside_corpus(output, root, options.corpus)
 
     if options.sample:
         counted = count_sample(corpus, measurements, options.sample, options.seed, options.jobs)
         notes = [*corpus.notes(), *counted.notes]
         if options.scheduler:
             notes.append(SAMPLED_LOCALLY.note())
+        counted = counted.with_group_names(names_as_written(corpus.log.groups))
         return _with_origin(counted, corpus, notes, corpus.hashes())
 
     try:
@@ -130,7 +133,11 @@ def _count_every_document(
 
         reader_notes = source.notes()
         notes = [*reader_notes, *_failed_probe_notes(measurements, engines)]
-        counted = collector.finish()
+        if cache and cache.holds_everything:
+            names = cache.names_as_written()
+        else:
+            names = names_as_written(corpus.log.groups)
+        counted = collector.finish().with_group_names(names)
         if engines.fast:
             counted = replace(counted, packages=[FAST_PACKAGE])
         counted = _with_origin(counted, corpus, notes, source.hashes())
