@@ -42,6 +42,10 @@ class ChatTemplate:
         """Return the tokens of a whole request, up to where the model starts its answer."""
         return len(self._apply(conversation, tokenize=True))
 
+    def render(self, conversation: Conversation) -> str:
+        """Return a whole request as the model reads it, up to where it starts its answer."""
+        return str(self._apply(conversation, tokenize=False))
+
     def surroundings(self, conversation: Conversation, position: int) -> Surroundings:
         """Return what the template puts beside the message at this position, by trying it."""
 
