@@ -3,11 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+from llmplan.batchfiles.read_requests_values import (
+    LONGEST_QUOTED,
+    UncountableInputError,
+    UnreadableRequestError,
+    as_object,
+    as_objects,
+    as_text,
+    either_case,
+)
 from llmplan.batchfiles.request import CacheMark
 from llmplan.requests.schema import compact_json
 from llmplan.requests.template import RenderedMessage, Role
-
-LONGEST_QUOTED = 40  # characters of a value that an error repeats
 
 # A tool's result is framed much as a user's message is.
 _ROLES: dict[str, Role] = {
@@ -19,6 +26,7 @@ _ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "model": "assistant",
 }
+_PLAIN_MESSAGE_KEYS = {"role", "content"}
 _TEXT_TYPES = ("text", "input_text", "output_text")
 _REASONING_TYPES = ("thinking", "redacted_thinking", "reasoning")
 # By a word in a part's type, or in the media type of its data.
@@ -29,49 +37,6 @@ _MEDIA = {
     "file": "a file",
     "document": "a file",
 }
-
-
-class UnreadableRequestError(Exception):
-    """A request is not as its provider takes it. The message says how, and lacks the place."""
-
-
-class UncountableInputError(Exception):
-    """A request is billed for something other than text. The message names it: "an image"."""
-
-
-def as_object(value: Any, name: str) -> dict[str, Any]:
-    """Return a value that must be a JSON object. One that is left out is empty."""
-    if type(value) is dict:
-        return value
-    if value is None:
-        return {}
-    raise UnreadableRequestError(f"`{name}` must be an object")
-
-
-def as_objects(value: Any, name: str) -> list[dict[str, Any]]:
-    """Return a value that must be a list of objects. One object stands for a list of one."""
-    if value is None:
-        return []
-    items = value if type(value) is list else [value]
-    for item in items:
-        if type(item) is not dict:
-            raise UnreadableRequestError(f"`{name}` must be a list of objects")
-    return items
-
-
-def as_text(value: Any, name: str) -> str:
-    """Return a value that must be a string. One that is left out is empty."""
-    if type(value) is str:
-        return value
-    if value is None:
-        return ""
-    raise UnreadableRequestError(f"`{name}` must be a string")
-
-
-def either_case(settings: Mapping[str, Any], snake_case: str, camel_case: str) -> Any:
-    """Return the value of a key that Google takes in two spellings."""
-    value = settings.get(snake_case)
-    return settings.get(camel_case) if value is None else value
 
 
 class ConversationReader:
@@ -96,7 +61,7 @@ class ConversationReader:
         """Add a message of `role` and `content`, with any name and calls of tools."""
         role = message.get("role")
         self.add(role, message.get("content"))
-        if len(message) == len(("role", "content")) and "content" in message:
+        if message.keys() <= _PLAIN_MESSAGE_KEYS:
             return
         if message.get("audio"):
             raise UncountableInputError("audio")
@@ -194,7 +159,8 @@ class ConversationReader:
             return self._call(as_object(call, "function_call"))
         if result := either_case(part, "function_response", "functionResponse"):
             result = as_object(result, "function_response")
-            attached = "".join(map(self._text_of_gemini_part, result.get("parts") or ()))
+            attachments = as_objects(result.get("parts"), "parts")
+            attached = "".join(map(self._text_of_gemini_part, attachments))
             return self._call(result) + attached
         if not part:
             raise UnreadableRequestError("a message has no `parts`")
