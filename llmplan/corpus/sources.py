@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import stat
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,9 @@ STANDARD_INPUT = "standard input"
 SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin", "icon\r"}
 FINISHED_MARKER = "_SUCCESS"  # the empty file that Spark leaves beside the parts of a table
 NAMES_COMPARED = 5000  # of a folder's files, to suggest one in place of a misspelt name
+LONGEST_NAME = 255  # characters that file systems allow between two slashes
+TEXT_SHOWN = 40  # characters of a text that was given in place of a name
+_ENDS_WITH_SUFFIX = re.compile(r"\.[\w*]{1,8}\Z")
 ZIP_UTF8_FLAG = 0x800  # set on a member of a zip archive whose name is in UTF-8
 
 HIDDEN_FILES = NoteKind(
@@ -122,6 +126,8 @@ class FileFinder:
                 yield CorpusFile(STANDARD_INPUT, typed_name, None, self._input_format)
             return
         if not typed_name.strip() or "\0" in typed_name or "://" in typed_name:
+            if len(typed_name.split()) > 1:
+                raise _text_in_place_of_name(typed_name)
             raise InputError(
                 f"{typed_name!r} is not a file on this machine. Give a file or a folder.",
                 about=typed_name,
@@ -142,8 +148,12 @@ class FileFinder:
         matches = glob.glob(pattern, root_dir=self._root, recursive=True)  # noqa: PTH207
         if not matches:
             folder = (self._root / pattern).parent
-            neighbours = [entry.name for entry in folder.iterdir()] if folder.is_dir() else []
+            # Path.is_dir would raise an error on a name that is too long.
+            is_folder = os.path.isdir(folder)  # noqa: PTH112
+            neighbours = [entry.name for entry in folder.iterdir()] if is_folder else []
             hint = suggest(Path(typed_name).name, neighbours[:NAMES_COMPARED])
+            if not hint and _reads_like_text(typed_name):
+                raise _text_in_place_of_name(typed_name)
             raise InputError(f"There is no file {typed_name}.{hint}", about=typed_name)
         for match in sorted(map(Path, matches), key=lambda match: match.parts):
             path = self._root / match
@@ -232,6 +242,24 @@ class FileFinder:
             return False
         self._real_paths_seen.add(real_path)
         return True
+
+
+def _reads_like_text(name: str) -> bool:
+    """Return whether a name that no file has is more likely a document than a mistyped path."""
+    last_part = name.rpartition("/")[2]
+    if "\n" in name or max(map(len, name.split("/"))) > LONGEST_NAME:
+        return True
+    # Chinese, Japanese and Thai put no spaces between words.
+    has_words = " " in last_part or not last_part.isascii()
+    return has_words and not _ENDS_WITH_SUFFIX.search(name)
+
+
+def _text_in_place_of_name(text: str) -> InputError:
+    """Return the error for a document that was given where a file's name belongs."""
+    shown = text if len(text) <= 2 * TEXT_SHOWN else f"{text[:TEXT_SHOWN]}..."
+    return InputError(
+        f"There is no file {shown!r}. In Python, give the texts themselves as texts=.", about=text
+    )
 
 
 def _real_path(path: Path) -> str:

@@ -173,3 +173,27 @@ def test_a_partition_knows_its_line_numbers(save):
     save("a.jsonl", '{"text": "a"}\n' * 2000 + "{oops\n")
     with pytest.raises(InputError, match="line 2001"):
         by_partitions(Corpus(CorpusOptions(corpus="a.jsonl")), 5000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "So do I.",
+        "Madam President, I thank you. " * 100,
+        "Either/or, and so on " * 400,
+        "x" * 300 + "/y",
+        "Two\nlines.txt",
+        "Read this https://example.org/a " * 50,
+        "今天很好。",
+    ],
+    ids=range(7),
+)
+def test_a_text_in_place_of_a_name_points_to_texts(refusal, text):
+    message = refusal(text)
+    assert "texts=" in message and len(message) < 200
+
+
+def test_a_mistyped_name_does_not_point_to_texts(refusal, save):
+    save("my letters/a.txt", "a")
+    assert refusal("my leters") == "There is no file my leters. Did you mean my letters?"
+    assert refusal("wave 2 answers.csv") == "There is no file wave 2 answers.csv."
