@@ -77,9 +77,24 @@ class Corpus:
         if self.options.texts is not None:
             return without_columns(names, built_in={})
         try:
-            return peek_at_files(self._rewindable_sources(), self.options, names, len(self.sources))
+            return peek_at_files(self.sources_from_start(), self.options, names, len(self.sources))
         finally:
             streams.close_archive()
+
+    def sources_from_start(self, *, again: bool = True) -> Iterator[CorpusFile]:
+        """Yield each file from its start. A pipe is opened only when its turn comes.
+
+        If the files will be read `again`, what is read of a pipe is kept in memory.
+        """
+        for pipe in self._peeked_pipes:
+            pipe.rewind(keep=again)
+        for index, source in enumerate(self.sources):
+            is_pipe = source.size is None and source.data is None
+            if again and is_pipe and source.open_pipe is None:
+                pipe = streams.RewindablePipe(source)
+                self._peeked_pipes.append(pipe)
+                self.sources[index] = replace(source, open_pipe=cast("IO[bytes]", pipe))
+            yield self.sources[index]
 
     def carry(self, *, ids: bool, slots: SlotColumns) -> None:
         """Set what each document carries beside its text: an id, and the cells for these slots."""
@@ -173,18 +188,6 @@ class Corpus:
     def _worker_options(self) -> CorpusOptions:
         """The options less a command's own and the list of files, so that a partition is small."""
         return CorpusOptions.model_construct(**reading_options(self.options))
-
-    def _rewindable_sources(self) -> Iterator[CorpusFile]:
-        """Yield each file from its start. A pipe is opened only when its turn comes."""
-        for pipe in self._peeked_pipes:
-            pipe.rewind(keep=True)
-        for index, source in enumerate(self.sources):
-            is_pipe = source.size is None and source.data is None
-            if is_pipe and source.open_pipe is None:
-                pipe = streams.RewindablePipe(source)
-                self._peeked_pipes.append(pipe)
-                self.sources[index] = replace(source, open_pipe=cast("IO[bytes]", pipe))
-            yield self.sources[index]
 
     def _whole_file(self, source: CorpusFile) -> Partition:
         return Partition(
