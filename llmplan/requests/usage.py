@@ -81,7 +81,7 @@ def usage_of(fields: UsageFields, *, reasoning_beside: bool = False) -> Usage | 
         cached=input.cached,
         answer=answer,
         reasoning=reasoning,
-        cut_off=_was_cut_off(fields),
+        cut_off=was_cut_off(fields),
         refused=was_refused(fields),
         choices=_choices(fields),
         cache_written=input.written,
@@ -150,7 +150,8 @@ def _finish_reasons(fields: UsageFields) -> list[str]:
     return [letters(field.text.rpartition(".")[2]) for field in fields.all(Role.FINISH_REASON)]
 
 
-def _was_cut_off(fields: UsageFields) -> bool:
+def was_cut_off(fields: UsageFields) -> bool:
+    """Return whether any answer stopped at the output limit or at the end of the window."""
     if not _CUT_OFF.isdisjoint(_finish_reasons(fields)):
         return True
     is_incomplete = any(field.text == "incomplete" for field in fields.all(Role.STATUS))
