@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 
 from llmplan.batchfiles.count_texts import RecurringTextCounter
-from llmplan.batchfiles.request import OPEN_BUDGET, BatchRequest
+from llmplan.batchfiles.request import BatchRequest
 from llmplan.batchfiles.tools import Tools, tools_as_json, tools_as_typescript
 from llmplan.catalogue.model import Model
 from llmplan.models.named import NamedModel
@@ -115,16 +115,13 @@ class InputCounter:
 
     def _reasons(self, request: BatchRequest) -> bool:
         entry = self.rules.entry
-        if request.thinking_budget is not None:
-            # Recordings show no framing where Claude is left to choose how long it reasons.
-            return request.thinking_budget not in (0, OPEN_BUDGET)
-        effort = entry.effort(request.effort)
+        effort = entry.effort(request.effort_on(entry))
         return effort != "none" if effort else entry.reasoning == "by_default"
 
     def _with_extras(self, framing: Range[int], request: BatchRequest) -> Range[int]:
         """Return the framing with that of names, calls of tools and parts, and any token ids."""
-        if not request.token_arrays and EXTRAS_ESTIMATED.finding not in self._notes:
-            self._notes[EXTRAS_ESTIMATED.finding] = EXTRAS_ESTIMATED.note()
+        if not request.token_arrays:
+            self._note([EXTRAS_ESTIMATED.note()])
         allowances = zip(framing, NAME_FRAMING, TOOL_TURN_FRAMING, JOIN_FRAMING, strict=True)
         names, token_ids = len(request.names), sum(request.token_arrays)
         return Range(

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -56,16 +57,27 @@ def json_lines(
     objects, bare or under `requests`, yields its items. `log` gets the hash of a pipe.
     """
     source = path if isinstance(path, CorpusFile) else _as_source(path)
-    with streams.open_bytes(source, log or ReadLog()) as unpacked:
+    with open_json(source, log or ReadLog()) as stream:
+        yield from lines_in(source, stream)
+
+
+@contextmanager
+def open_json(source: CorpusFile, log: ReadLog) -> Iterator[io.BufferedReader]:
+    """Open a file's unpacked bytes, of which `peek` gives the first block."""
+    with streams.open_bytes(source, log) as unpacked:
         watched = streams.WatchedStream(unpacked.read, lambda block: None)
-        stream = io.BufferedReader(watched, streams.BLOCK_SIZE)
-        start = stream.peek()
-        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise source.error(NOT_UTF8, "line 1")
-        if re.match(_LIST_OPENING.encode(), start.removeprefix(codecs.BOM_UTF8)):
-            yield from _ListReader(source, stream).items()
-        else:
-            yield from _lines(source, stream)
+        yield io.BufferedReader(watched, streams.BLOCK_SIZE)
+
+
+def lines_in(source: CorpusFile, stream: io.BufferedReader) -> Iterator[JsonLine]:
+    """Yield each object of a file that `open_json` has just opened."""
+    start = stream.peek()
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise source.error(NOT_UTF8, "line 1")
+    if re.match(_LIST_OPENING.encode(), start.removeprefix(codecs.BOM_UTF8)):
+        yield from _ListReader(source, stream).items()
+    else:
+        yield from _lines(source, stream)
 
 
 def _as_source(path: StrPath) -> CorpusFile:
@@ -133,7 +145,8 @@ class _ListReader:
         """Yield every item, and raise an `InputError` unless each list is closed."""
         count = 0
         while self._next_character():
-            self._read_more()
+            if len(self._text) - self._position < streams.BLOCK_SIZE:  # it may hold half an opening
+                self._read_more()
             opening = re.compile(_LIST_OPENING).match(self._text, self._position)
             if not opening:
                 raise self._damaged("something follows the list")

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from llmplan.catalogue.model import Model
 from llmplan.requests.template import RenderedMessage
 
 Api = Literal["openai", "responses", "azure", "anthropic", "gemini", "mistral", "vllm"]
 
 # A thinking budget that switches reasoning on, and leaves its length to the model.
 OPEN_BUDGET = -1
+# What a line is taken to ask for if it switches reasoning on, where the model's default is off.
+EFFORT_WHEN_SWITCHED_ON = "medium"
 
 
 class CacheMark(NamedTuple):
@@ -20,7 +23,7 @@ class CacheMark(NamedTuple):
     for_an_hour: bool = False  # and not for the usual five minutes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes several times as long to make
 class BatchRequest:
     """What a line of a batch file asks for, as far as that bears on its cost."""
 
@@ -42,3 +45,14 @@ class BatchRequest:
     joins: int = 0  # places where two parts of one message meet
     token_arrays: Sequence[int] = ()  # the length of each input that is given as token ids
     uncounted: Sequence[str] = ()  # what may be billed and is not counted, as "earlier reasoning"
+
+    def effort_on(self, entry: Model) -> str | None:
+        """Return the effort that the line asks of a model, or None if it leaves the default."""
+        if self.thinking_budget == 0:
+            return "none"
+        if entry.default_effort != "none":
+            return self.effort
+        if self.thinking_budget is not None:
+            return self.effort or EFFORT_WHEN_SWITCHED_ON
+        # On such a Claude only `thinking` switches reasoning on, and an effort alone does not.
+        return "none" if self.effort and self.api == "anthropic" else self.effort

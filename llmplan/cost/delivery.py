@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from llmplan.catalogue.model import BatchLimits
 from llmplan.cost.options import CostOptions
 from llmplan.notes import Importance, Note, NoteKind
+from llmplan.ranges import Range
 from llmplan.requests.design import Design
 from llmplan.requests.histogram import RequestHistogram
 from llmplan.requests.workload import GroupWorkload
@@ -37,10 +38,21 @@ def batch_files(design: Design, whole: GroupWorkload, limits: BatchLimits) -> in
     return math.ceil(max(by_requests, by_size))
 
 
-def minutes(requests: RequestHistogram, options: CostOptions) -> float:
+def run_minutes(sent: Range[tuple[int, int]], options: CostOptions) -> dict[str, float]:
+    """Return a row's fields for the time of a run, given its requests and all their tokens."""
+    if not (options.requests_per_minute or options.tokens_per_minute):
+        return {}
+    minutes = sent.map(lambda counts: _minutes(*counts, options)).ordered()
+    return {
+        "run_minutes": minutes.point,
+        "run_minutes_low": minutes.low,
+        "run_minutes_high": minutes.high,
+    }
+
+
+def _minutes(requests: int, tokens: int, options: CostOptions) -> float:
     """Return how long the requests take at the tighter of the user's two rate limits."""
-    tokens = requests.total(requests.input + requests.output)
-    by_requests = round(requests.count) / (options.requests_per_minute or math.inf)
+    by_requests = requests / (options.requests_per_minute or math.inf)
     by_tokens = tokens / (options.tokens_per_minute or math.inf)
     return max(by_requests, by_tokens)
 

@@ -38,6 +38,9 @@ def budget_sentences(result: CostResult) -> Iterator[str]:
     """Yield what the plan's budget covers, at the high end of any range."""
     if result.budget is None:
         return
+    if any(row.is_empty for row in [*result.totals, *result.by_task]):
+        yield "Some or all of the design sends no requests, so it is not set against the budget."
+        return
     currency = result.conversion.currency if result.conversion else US_DOLLARS
     budget = f"budget of {currency}\u00a0{prose.rate(Decimal(repr(result.budget)))}"
     has_range = any(row.total_usd_low != row.total_usd_high for row in result.totals)

@@ -59,7 +59,10 @@ CheckedVariations = Annotated[Variations, AfterValidator(variable_options)]
 class CostOptions(OneWindow, RunOptions):
     """The options of `cost`."""
 
-    batch: bool = Field(default=False, description="Use the provider's batch prices.")
+    batch: Annotated[bool, Flag(names=("--batch/--no-batch",))] = Field(
+        default=False,
+        description="Use the provider's batch prices. Left out, only batch files get them.",
+    )
     prompt_cache: bool = Field(
         default=False, description="Cache the part of the prompt that comes before its first slot."
     )

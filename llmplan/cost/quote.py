@@ -20,6 +20,7 @@ from llmplan.pricing.notes import price_notes, tariff_notes
 from llmplan.pricing.tariff import ZERO, Charges, Tariff
 from llmplan.ranges import Range, Scenario
 from llmplan.requests.design import Design
+from llmplan.requests.group_rows import with_groups_adding_up
 from llmplan.requests.histogram import RequestHistogram
 from llmplan.requests.workload import Workload, build_workload
 
@@ -36,7 +37,8 @@ class Quote:
 
     def rows(self) -> list[CostRow]:
         """Return the row of the whole corpus, and then one for each group."""
-        whole, *groups = map(self._row, self.workload.groups)
+        rows = map(self._row, self.workload.groups)
+        whole, *groups = with_groups_adding_up(rows, self.workload, self.design)
         return [whole.model_copy(update=self._savings() | self._delivery()), *groups]
 
     def notes(self) -> Iterator[Note]:
@@ -103,6 +105,8 @@ class Quote:
             affordable_documents=self._affordable_documents(group, documents, highest),
             retired=retires is not None and retires <= self.day,
         )
+        if row.is_empty:
+            row = row.model_copy(update={"within_budget": None})
         conversion = Conversion.of(self.options)
         return conversion.with_amounts(row) if conversion else row
 
@@ -161,10 +165,6 @@ class Quote:
         if self.options.batch and self.tariffs.point.price.batch and limits:
             whole = self.workload.whole.point
             fields["batch_files"] = delivery.batch_files(self.design, whole, limits)
-        if self.options.requests_per_minute or self.options.tokens_per_minute:
-            requests = self.workload.whole.map(lambda scenario: scenario.requests)
-            minutes = requests.map(lambda sent: delivery.minutes(sent, self.options)).ordered()
-            fields["run_minutes"] = minutes.point
-            fields["run_minutes_low"] = minutes.low
-            fields["run_minutes_high"] = minutes.high
-        return fields
+        requests = self.workload.whole.map(lambda scenario: scenario.requests)
+        sent = requests.map(lambda each: (round(each.count), each.total(each.input + each.output)))
+        return fields | delivery.run_minutes(sent, self.options)

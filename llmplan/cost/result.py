@@ -10,9 +10,7 @@ from llmplan.cost.rows import CostRow
 from llmplan.cost.tables import cost_tables
 from llmplan.ranges import Range
 from llmplan.requests.workload import Workload
-from llmplan.result import (
-    Result,
-)
+from llmplan.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,6 +23,7 @@ class CostResult(Result[CostRow]):
     budget: float | None  # in the conversion's currency, if there is one
     conversion: Conversion | None  # None too where variants differ in it
     cached_as_in_trial: Sequence[str] = ()  # the models whose share of cached input a pilot gave
+    knows_prompt: bool = True  # False for batch files, whose input is not told apart
     workloads: Sequence[Workload] = field(repr=False, compare=False)
 
     @property
@@ -56,7 +55,7 @@ class CostResult(Result[CostRow]):
 
     def view(self) -> list[Block]:
         """Return the costs, and then each further table that has anything to say."""
-        return cost_tables(self._as_shown, self.budget, self.conversion)
+        return cost_tables(self._as_shown, self.budget, self.conversion, self.knows_prompt)
 
     @property
     def _as_shown(self) -> list[CostRow]:
@@ -73,11 +72,7 @@ class CostResult(Result[CostRow]):
         bars = [
             SpendingBar(
                 _bar_name(row),
-                {
-                    "Prompt": row.prompt_usd,
-                    "Documents": row.documents_usd,
-                    "Output": row.output_usd,
-                },
+                self._spending(row),
                 Range(row.total_usd, row.total_usd_low, row.total_usd_high),
                 is_estimate=row.accuracy == "estimate",
             )
@@ -87,6 +82,11 @@ class CostResult(Result[CostRow]):
         if self.budget is not None and self.totals[0].currency:
             budget_usd = self.budget / float(self.conversion.factor) if self.conversion else None
         draw_spending(figure, bars, budget_usd)
+
+    def _spending(self, row: CostRow) -> dict[str, float]:
+        if not self.knows_prompt:
+            return {"Input": row.input_usd, "Output": row.output_usd}
+        return {"Prompt": row.prompt_usd, "Documents": row.documents_usd, "Output": row.output_usd}
 
 
 def _bar_name(row: CostRow) -> str:

@@ -67,6 +67,11 @@ class CostRow(Row):
     amount_high: float | None = None
     amount_max: float | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing would be sent. Such a row gets no verdict on a budget."""
+        return self.requests_high == 0 and self.total_usd_high == 0
+
     def range_of(self, field: str) -> Range[float]:
         """Return a field that has a range, such as `total_usd`, with its two ends."""
         values = vars(self)

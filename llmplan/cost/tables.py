@@ -31,6 +31,11 @@ class _SpendingRow(_NamedRow):
     output_usd: Annotated[float, Column("Output", usd)]
 
 
+class _InputAndOutputRow(_NamedRow):
+    input_usd: Annotated[float, Column("Input", usd)]
+    output_usd: Annotated[float, Column("Output", usd)]
+
+
 class _SavingsRow(_NamedRow):
     batch_saving_usd: Annotated[float | None, Column("--batch", usd, blank="-")]
     cache_saving_usd: Annotated[float | None, Column("--prompt-cache", usd, blank="-")]
@@ -74,7 +79,7 @@ class _DeliveryRow(_NamedRow):
 
 
 def cost_tables(
-    rows: Sequence[CostRow], budget: float | None, conversion: Conversion | None
+    rows: Sequence[CostRow], budget: float | None, conversion: Conversion | None, knows_prompt: bool
 ) -> list[Block]:
     """Return the costs, and then each further table that has more than the rows' names."""
     whole_corpus = [row for row in rows if row.level == "total"]
@@ -82,14 +87,16 @@ def cost_tables(
     parts = [row for row in whole_corpus if row.task] or [row for row in sums if row.model]
     of_one_design = [row for row in parts if not row.variant]
     judged = [row for row in whole_corpus if row.task is None or row.within_budget is False]
+    judged = [row for row in judged if row.within_budget is not None]
     currency = rows[0].currency
     terms = conversion.in_words if conversion else f"{currency}, with any tax and contingency"
     size = f"{currency} {dollar_digits(budget or 0)}" if currency else usd(budget or 0)
+    spending = _SpendingRow if knows_prompt else _InputAndOutputRow
     further = [
         retabulate(sums, _AmountRow, f"In {terms}"),
         retabulate([] if currency else sums, _CeilingRow, "If every answer runs to the limit"),
         retabulate(judged, _BudgetRow, f"A budget of {size}, against the high end of any range"),
-        retabulate(of_one_design, _SpendingRow, "Where the money goes"),
+        retabulate(of_one_design, spending, "Where the money goes"),
         retabulate(
             of_one_design,
             _SavingsRow,

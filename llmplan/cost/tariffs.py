@@ -2,12 +2,13 @@
 
 import datetime
 from decimal import Decimal
+from typing import Protocol
 
-from llmplan.catalogue.model import CacheRules
+from llmplan.catalogue.model import CacheRules, Model
 from llmplan.cost.options import CostOptions
+from llmplan.models.named import NamedModel
 from llmplan.pricing.tariff import ZERO, Tariff
 from llmplan.ranges import Range
-from llmplan.requests.model_design import ModelDesign
 from llmplan.requests.pilot import Pilot
 from llmplan.requests.trial import other_models
 
@@ -16,19 +17,31 @@ from llmplan.requests.trial import other_models
 ASSUMED_HIT_RATE = Range(point=Decimal("0.9"), low=Decimal(1), high=Decimal("0.3"))
 
 
+class ServedModel(Protocol):
+    """A model with its entry, as a design on a model and a tally of its lines both have them."""
+
+    @property
+    def model(self) -> NamedModel:
+        """The model, by the name that it was given."""
+
+    @property
+    def entry(self) -> Model:
+        """Its entry, as it is served on the day whose prices apply."""
+
+
 def tariffs_for(
-    model_design: ModelDesign, options: CostOptions, day: datetime.date, pilot: Pilot | None
+    served: ServedModel, options: CostOptions, day: datetime.date, pilot: Pilot | None
 ) -> Range[Tariff]:
     """Return a model's tariff on this day under each scenario."""
-    price = model_design.entry.price_on(day)
+    price = served.entry.price_on(day)
     assert price
-    rules = model_design.entry.cache or CacheRules()
+    rules = served.entry.cache or CacheRules()
     cache = rules if options.prompt_cache else None
     if options.cache_hit_rate is not None:
         return Range.exactly(Tariff(price, options.batch, cache, options.cache_hit_rate))
 
     plain = Tariff(price, options.batch, cache)
-    measured = _cached_in_trial(model_design, options, pilot)
+    measured = _cached_in_trial(served, options, pilot)
     is_discounted = plain.rates(price).cache_read is not None
     if (
         measured
@@ -43,7 +56,7 @@ def tariffs_for(
 
 
 def _cached_in_trial(
-    model_design: ModelDesign, options: CostOptions, pilot: Pilot | None
+    served: ServedModel, options: CostOptions, pilot: Pilot | None
 ) -> Range[Decimal] | None:
     """Return the share of input that a trial of this design on this model read from the cache.
 
@@ -51,9 +64,7 @@ def _cached_in_trial(
     """
     if not (pilot and pilot.cached_share and pilot.cached_share_range):
         return None
-    if options.pack != options.pilot_pack or other_models(
-        model_design.model.id, model_design.entry, pilot
-    ):
+    if options.pack != options.pilot_pack or other_models(served.model.id, served.entry, pilot):
         return None
     point, least, most = (Decimal(repr(float(share))) for share in pilot.cached_share_range)
     return Range(point, low=most, high=least)

@@ -1,6 +1,6 @@
 """Adding costs up: over crossed prompts, over a model's tasks, and over a whole study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -30,9 +30,20 @@ def add_rows(rows: Sequence[CostRow], same_documents: bool) -> CostRow:
         figures["total_usd_max"] = figures["amount_max"] = None
     figures["retired"] = len({row.model for row in rows}) == 1 and rows[0].retired
     figures["accuracy"] = least_accurate(rows)
-    figures["output_basis"] = min((row.output_basis for row in rows), key=_LEAST_SURE_FIRST.index)
+    figures["output_basis"] = least_sure_basis(row.output_basis for row in rows)
     figures["within_budget"] = figures["affordable_documents"] = None
     return rows[0].model_copy(update=figures)
+
+
+def least_sure_basis(bases: Iterable[Basis]) -> Basis:
+    """Return what the output of a sum rests on, given what that of each part rests on."""
+    return min(bases, key=_LEAST_SURE_FIRST.index, default="given")
+
+
+def verdict_on(rows: Sequence[CostRow]) -> bool:
+    """Return whether a run passes a check of its budget, which one that sends nothing does not."""
+    totals = [row for row in rows if row.level == "total"]
+    return not any(row.is_empty or row.within_budget is False for row in totals)
 
 
 def grand_total(result: CostResult) -> CostRow:
@@ -62,13 +73,18 @@ def finish_total(
     if None not in budgets:
         budget = plans_options.get("budget")
         budgets[None] = None if budget is None else float(str(budget))
-    rows = [_against_budget(row, budgets[row.task]) for row in total.rows]
-    verdicts = [row.within_budget for row in rows if row.level == "total"]
-    judged = [verdict for verdict in verdicts if verdict is not None]
+    lacks_a_task = any(row.is_empty for row in total.rows if row.level == "total")
+    rows = []
+    for row in total.rows:
+        judged = against_budget(row, budgets[row.task])
+        # A sum that lacks a task's documents can be over the budget, but cannot be within it.
+        is_unsettled = lacks_a_task and row.task is None and judged.within_budget
+        rows.append(row if is_unsettled else judged)
+    has_budget = any(budget is not None for budget in budgets.values())
     return replace(
         total,
         rows=rows,
-        passed=all(judged) if judged else None,
+        passed=verdict_on(rows) if has_budget else None,
         budget=budgets[None],
         workloads=[workload for _, result in parts for workload in result.workloads],
     )
@@ -96,9 +112,9 @@ def join_variants(results: Mapping[str | None, CostResult]) -> CostResult:
     )
 
 
-def _against_budget(row: CostRow, budget: float | None) -> CostRow:
+def against_budget(row: CostRow, budget: float | None) -> CostRow:
     """Return a sum with its verdict, and the documents that the budget buys at the same rate."""
-    if budget is None or row.within_budget is not None:
+    if budget is None or row.is_empty or row.within_budget is not None:
         return row
     available = Decimal(repr(budget))
     highest = Decimal(repr(row.amount_high if row.currency else row.total_usd_high))

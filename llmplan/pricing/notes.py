@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from decimal import Decimal
 
 from llmplan.catalogue.model import Model
 from llmplan.catalogue.price import STALE_DAYS, Price, age_notes
@@ -96,24 +97,33 @@ def tariff_notes(
     tariff: Tariff, requests: RequestHistogram, *, hit_rate_assumed: bool
 ) -> Iterator[Note]:
     """Yield which discounts and surcharges apply to these requests, and which cannot."""
+    yield from tier_notes(tariff, tariff.long_requests(requests))
+    yield from _cache_notes(tariff, requests, hit_rate_assumed)
+
+
+def tier_notes(tariff: Tariff, long_requests: int) -> Iterator[Note]:
+    """Yield where a batch price is lacking, and where the long-context price applies."""
     price = tariff.price
     if tariff.batch and not price.batch:
         yield NO_BATCH_PRICE.note()
-    long_requests = tariff.long_requests(requests)
     if price.long and long_requests:
         yield LONG_CONTEXT_PRICE.note(
             requests=plural(long_requests, "request"), above=price.long.above
         )
         if tariff.batch and price.batch and not price.long.batch:
             yield NO_LONG_BATCH_PRICE.note()
-    yield from _cache_notes(tariff, requests, hit_rate_assumed)
+
+
+def cached_as_in_trial(share: Decimal) -> Note:
+    """Return the note on the share of input that a trial read from the cache."""
+    return CACHED_AS_IN_TRIAL.note(share=percent(float(share)))
 
 
 def _cache_notes(
     tariff: Tariff, requests: RequestHistogram, hit_rate_assumed: bool
 ) -> Iterator[Note]:
     if tariff.cached_share:
-        yield CACHED_AS_IN_TRIAL.note(share=percent(float(tariff.cached_share)))
+        yield cached_as_in_trial(tariff.cached_share)
         return
     if not tariff.cache:
         return
@@ -123,11 +133,16 @@ def _cache_notes(
         yield CANNOT_CACHE.note(obstacle=obstacle)
     if tariff.cached_length(prefix + suffix) > cached * WORTH_REORDERING:
         yield PROMPT_AFTER_DOCUMENT.note(tokens=suffix)
-    if not cached:
-        return
+    if cached:
+        yield from cache_hit_notes(tariff, hit_rate_assumed, is_marked=False)
+
+
+def cache_hit_notes(tariff: Tariff, hit_rate_assumed: bool, *, is_marked: bool) -> Iterator[Note]:
+    """Yield what is assumed of a prefix that can be cached, and that requests may have marked."""
+    assert tariff.cache
     if hit_rate_assumed:
         yield HIT_RATE_ASSUMED.note(share=percent(float(tariff.hit_rate)))
-    if tariff.cache.mode == "marked":
+    if tariff.cache.mode == "marked" and not is_marked:
         yield MUST_MARK_PREFIX.note()
     if tariff.cache.mode == "implicit":
         yield IMPLICIT_CACHING.note()

@@ -81,17 +81,29 @@ class Tariff:
             return 0
         return prefix - prefix % self.cache.round_to
 
-    def cache_obstacle(self, prefix: int) -> str | None:
-        """Return why a prefix of this many tokens cannot be cached, or None if it can."""
+    @property
+    def shortest_cached(self) -> int:
+        """The fewest tokens that are cached."""
+        rules = self.cache or CacheRules()
+        return max(rules.min_prefix or 0, rules.round_to)
+
+    def price_obstacle(self) -> str | None:
+        """Return why no prefix of any length is discounted, or None if one can be."""
         rules = self.cache or CacheRules()
         if self.price.cache_read is None:
             return "the catalogue has no price for cached input"
         batch_rates = self.price.batch if self.batch else None
         if batch_rates and (rules.in_batch is False or batch_rates.cache_read is None):
             return "it does not discount cached input in a batch"
+        return None
+
+    def cache_obstacle(self, prefix: int) -> str | None:
+        """Return why a prefix of this many tokens cannot be cached, or None if it can."""
+        if obstacle := self.price_obstacle():
+            return obstacle
         if prefix == 0:
             return "nothing comes before the first slot"
-        shortest = max(rules.min_prefix or 0, rules.round_to)
+        shortest = self.shortest_cached
         if prefix < shortest:
             return (
                 f"it caches from {shortest:,} tokens, and only {prefix:,} come before the first "

@@ -33,6 +33,11 @@ from llmplan.units import percent, plural
 # plain prose on OpenAI's vocabularies, and technical prose on Claude's newer one.
 TOKENS_PER_WORD = Range(point=100 / 75, low=1.1, high=2.1)
 
+NO_DOCUMENTS = NoteKind(
+    Importance.WARNING,
+    "There are no documents, so these figures say nothing about a real run.",
+    advice="Check that the input is not empty.",
+)
 WORDS_AS_TOKENS = NoteKind(
     Importance.CAVEAT,
     "75 words are taken as 100 tokens ({low} to {high} a word in the range).",
@@ -146,6 +151,8 @@ class Design:
     def notes(self, models: Sequence[NamedModel]) -> list[Note]:
         """Return the notes on the corpus, the template and the tokenizers."""
         notes = [*self.counted.notes] if self.counted else []
+        if self.counted and not self.counted.totals[None].documents:
+            notes.append(NO_DOCUMENTS.note())
         notes += self.written.notes
         if self.tokenizes:
             notes += estimate_notes(models)

@@ -1,0 +1,1 @@
+"""`cost` on batch files: each line is priced as it stands, whoever wrote it."""
