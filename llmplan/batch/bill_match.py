@@ -89,7 +89,8 @@ class InputPredictor:
         try:
             requests.extend(map(read_request, lines))
             if model.id not in self.counters:
-                self.counters[model.id] = InputCounter(model, batch=self._in_batch)
+                # The fast engine would take more memory than a million results do.
+                self.counters[model.id] = InputCounter(model, batch=self._in_batch, reference=True)
             self._tokens[:, rows] = self.counters[model.id].count(requests)
         except HubError:  # a bill is worth having without the prediction
             self.notes[model.id] = NO_TOKENIZER.note().about(model.name)
