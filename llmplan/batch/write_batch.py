@@ -22,6 +22,7 @@ from llmplan.batchfiles.write_files import FileLimits, IndexWriter, RequestFileW
 from llmplan.batchfiles.write_folder import atomic_folder, check_new_folder
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.errors import InputError
+from llmplan.files import check_outside_corpus
 from llmplan.models.named import NamedModel
 from llmplan.notes import Note, merge_subjects
 from llmplan.provenance import Provenance
@@ -41,6 +42,9 @@ class BatchWriter:
     ) -> None:
         if not writing.show:
             check_new_folder(str(writing.output))
+            corpus = designs[0].design.corpus
+            assert corpus
+            check_outside_corpus(str(writing.output), corpus.root, corpus.options.corpus)
         self._model = model
         self._writing = writing
         self._catalogue = catalogue

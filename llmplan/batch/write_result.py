@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
 from llmplan.batchfiles.manifest import PlannedFigures
-from llmplan.blocks import Block
+from llmplan.blocks import Block, Listing
 from llmplan.ranges import Range
 from llmplan.result import Column, Result, Row, tabulate
 from llmplan.units import integer, plural, usd
@@ -50,9 +50,13 @@ class RequestsResult(Result[RequestFileRow]):
     def view(self) -> list[Block]:
         """Return the files and their sum, or else the first request."""
         if self.shown:
-            return _request_blocks(self.shown)
+            return list(_request_blocks(self.shown))
         assert self.planned
         return [tabulate(self.rows), _summary(self.planned, str(self.folder))]
+
+    def terminal_view(self, width: int) -> list[Any]:
+        """Return the same, but with no line of a message wrapped."""
+        return list(map(Listing, _request_blocks(self.shown))) if self.shown else self.view()
 
     def extras(self) -> dict[str, Any]:
         """Return the folder and its planned figures, or else the first request."""
@@ -63,8 +67,8 @@ class RequestsResult(Result[RequestFileRow]):
         return {"folder": self.folder, "planned": self.planned.model_dump()}
 
 
-def _request_blocks(shown: ShownRequest) -> list[Block]:
-    blocks: list[Block] = [
+def _request_blocks(shown: ShownRequest) -> list[str]:
+    blocks = [
         f"[{message.role}, {plural(message.tokens, 'token')}]\n{message.content}"
         for message in shown.messages
     ]

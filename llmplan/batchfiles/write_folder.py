@@ -2,18 +2,12 @@
 
 import os
 import shutil
-import signal
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import FrameType
 
 from llmplan.errors import InputError
-
-SIGNALLED = 128  # a shell reports this and the signal's number as the exit status
-# Those of `kill` and of a closed terminal. Windows has only the first.
-ENDING_SIGNALS = ("SIGTERM", "SIGHUP")
+from llmplan.files import write_errors
 
 
 def check_new_folder(name: str) -> None:
@@ -37,7 +31,7 @@ def atomic_folder(name: str) -> Iterator[Path]:
     # On the target's own disk, from where it can be moved in a single step.
     home = next(folder for folder in (target, *target.parents) if folder.exists())
     hidden = home / f".llmplan-{os.urandom(6).hex()}.tmp"
-    with _signals_as_exits():
+    with write_errors(name):
         try:
             hidden.mkdir()
             yield hidden
@@ -46,8 +40,6 @@ def atomic_folder(name: str) -> Iterator[Path]:
             else:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 hidden.rename(target)
-        except OSError as error:
-            raise InputError(f"Cannot write {name}: {error.strerror}. Nothing is kept.") from error
         finally:
             shutil.rmtree(hidden, ignore_errors=True)
 
@@ -62,20 +54,3 @@ def _move_files_up(hidden: Path) -> None:
             undo.callback(moved.unlink, missing_ok=True)
             file.rename(moved)
         undo.pop_all()
-
-
-@contextmanager
-def _signals_as_exits() -> Iterator[None]:
-    """Let a signal that would end the process at once raise `SystemExit`, so that it cleans up."""
-
-    def raise_exit(number: int, frame: FrameType | None) -> None:
-        raise SystemExit(SIGNALLED + number)
-
-    may_handle_signals = threading.current_thread() is threading.main_thread()
-    numbers = [number for number in signal.Signals if number.name in ENDING_SIGNALS]
-    with ExitStack() as borrowed:
-        for number in numbers:
-            if may_handle_signals and signal.getsignal(number) == signal.SIG_DFL:
-                borrowed.callback(signal.signal, number, signal.SIG_DFL)
-                signal.signal(number, raise_exit)
-        yield

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from llmplan.errors import InputError
+from llmplan.plain import plain
 from llmplan.result import Result
 from llmplan.wording import Wording
 
@@ -19,12 +20,15 @@ def taking_plans(function: Callable[..., Result[Any]], section: str) -> Callable
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Result[Any]:
-        corpus = [*arguments, *(keywords[key] for key in ("corpus", "paths") if key in keywords)]
+        # A corpus may be a generator, which can be gone through only once.
+        arguments = tuple(map(plain, arguments))
+        named = {key: plain(keywords[key]) for key in ("corpus", "paths") if key in keywords}
+        corpus = [*arguments, *named.values()]
         may_be_plan = len(corpus) == 1 and not keywords.get("input_format")
         plan = _plan_named(corpus[0]) if may_be_plan else None
         if plan is None:
-            return function(*arguments, **keywords)
-        flags = {key: value for key, value in keywords.items() if key not in ("corpus", "paths")}
+            return function(*arguments, **keywords | named)
+        flags = {key: value for key, value in keywords.items() if key not in named}
         if section == "requests":
             from llmplan.study.write_task import write_task
 
@@ -51,7 +55,7 @@ def _run_section(path: str, section: str, flags: Mapping[str, Any]) -> Result[An
     # These import every analysis, which a command on a corpus need not wait for.
     from llmplan.catalogue.options import CatalogueOptions
     from llmplan.counting.options import ExecutionOptions
-    from llmplan.files import check_output
+    from llmplan.files import check_output, check_outside_corpus
     from llmplan.options import validate
     from llmplan.study.flags import flags_as_keys
     from llmplan.study.keys import EXECUTION, key_for_flag
@@ -70,6 +74,7 @@ def _run_section(path: str, section: str, flags: Mapping[str, Any]) -> Result[An
         raise
     if plot:
         check_output(plot)
+        check_outside_corpus(plot, plan.root, plan.corpora)
     study = run_plan(plan, plan.load_catalogue(overlays), execution, only=section)
     result = study.results[section]
     if plot:
