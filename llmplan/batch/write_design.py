@@ -25,6 +25,7 @@ from llmplan.batchfiles.write_lines import LineWriter
 from llmplan.batchfiles.write_settings import RequestSettings, settings_as_json
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.cost.options import CostOptions
+from llmplan.counting.options import ExecutionOptions
 from llmplan.errors import InputError
 from llmplan.models.named import NamedModel
 from llmplan.notes import Note, about
@@ -151,8 +152,15 @@ class DesignWriter:
         provenance = self._design.provenance(
             "requests", models, catalogue, api=self.api, **generation, **resolved
         )
+        # How the counting was done must not change a byte of the manifest.
+        settings = {
+            name: value
+            for name, value in provenance.settings.items()
+            if name not in ExecutionOptions.model_fields
+        }
         return replace(
             provenance,
+            settings=settings,
             inputs={**corpus.hashes(), **provenance.inputs},
             packages=sorted({*provenance.packages, *corpus.packages()}),
         )

@@ -17,6 +17,7 @@ from llmplan.options import (
     Day,
     FilePath,
     Flag,
+    HelpHeading,
     Number,
     Options,
     PositiveCount,
@@ -139,6 +140,8 @@ class WritingOptions(Options):
 
 class RequestsOptions(WritingOptions, OneWindow, RunOptions):
     """The options of `requests`."""
+
+    help_heading = HelpHeading.DESIGN
 
     prompt_cache: bool = Field(
         default=False,

@@ -1,9 +1,10 @@
 """`requests plan.yaml`: write one task of a plan, for one of its models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from llmplan.batch.write_batch import BatchWriter
 from llmplan.batch.write_design import DesignToWrite, as_batch_options
@@ -14,10 +15,11 @@ from llmplan.catalogue.options import ModelOptions
 from llmplan.corpus.columns import folded_name
 from llmplan.counting.options import ExecutionOptions
 from llmplan.errors import InputError, suggest
-from llmplan.models.named import resolve_models
+from llmplan.models.named import NamedModel, resolve_models
 from llmplan.notes import Importance, Note, NoteKind
 from llmplan.options import validate
 from llmplan.requests.design import Design
+from llmplan.requests.options import OneWindow
 from llmplan.requests.slots import OtherTasks
 from llmplan.study.flags import flags_as_keys
 from llmplan.study.keys import EXECUTION, key_for_flag, usual_spelling
@@ -31,8 +33,8 @@ SECTIONS_THAT_RUN_MODELS = ("cost", "hours")
 
 SHARE_NOT_APPLIED = NoteKind(
     Importance.WARNING,
-    "The plan prices {share} of the documents for this task, but does not say which, so all that "
-    "were read are written.",
+    "The plan prices this task for {share} of the documents. That does not say which, so it "
+    "leaves none out here.",
     advice="Choose them with {--where}, or keep only their lines in {--earlier}.",
 )
 NOT_SCALED = NoteKind(
@@ -41,43 +43,74 @@ NOT_SCALED = NoteKind(
 )
 
 
+class _TaskOnModel(NamedTuple):
+    """One task of a plan, and its designs on one model."""
+
+    plan: Plan
+    catalogue: Catalogue
+    task: Task
+    model: NamedModel
+    conditions: Sequence[Condition]
+
+
 def write_task(path: str, flags: Mapping[str, Any]) -> RequestsResult:
     """Write the task that the flags name, with their design's flags laid over the plan's keys."""
-    known = RequestsOptions.model_fields
-    if unknown := [name for name in flags if name not in known and name not in ("model", "schema")]:
+    known = [*RequestsOptions.model_fields, "model", "schema"]
+    if unknown := [name for name in flags if name not in known]:
         raise InputError(f"There is no option {unknown[0]!r}.{suggest(unknown[0], known)}")
     flags = {name: value for name, value in flags.items() if value is not None}
     writing = validate(WritingOptions, _among(flags, *WritingOptions.model_fields))
-    execution = validate(ExecutionOptions, _among(flags, *EXECUTION))
-    named = validate(ModelOptions, _among(flags, "models", "catalogue"))
-    keys = {name: value for name, value in flags.items() if name not in WritingOptions.model_fields}
+    keys = {name: flags[name] for name in flags if name not in WritingOptions.model_fields}
+    plan, catalogue, task, model, conditions = _find(path, keys, writing.task)
 
-    # First without -m, which would replace the plan's models and so lose their own keys.
-    plans_own = {name: value for name, value in keys.items() if usual_spelling(name) != "models"}
-    plan = read_plan(path, flags_as_keys("cost", plans_own)[0])
-    catalogue = plan.load_catalogue(named.catalogue)
-    task = _task_named(plan, writing.task)
-    name = _only_model(named.models or _models_of(task))
-    conditions = _conditions_on(name, task, catalogue)
-    if not conditions:
-        plan = read_plan(path, flags_as_keys("cost", keys)[0])
-        catalogue = plan.load_catalogue(named.catalogue)
-        task = _task_named(plan, writing.task)
-        conditions = task.conditions_of("cost")
-        [located] = conditions[0].options.models
-    else:
-        located = name
-    [model] = resolve_models([located], catalogue, approximate=task.corpus.approximate)
-    model = replace(model, name=name)
-
-    changes = {**dict(execution), "batch": writing.batch, "models": [name]}
+    changes = {"batch": writing.batch, "models": [model.name]}
+    changes |= dict(validate(ExecutionOptions, _among(flags, *EXECUTION)))
+    if "window" in flags:  # as a key it went under `cost`, and the model may be one of `hours`
+        changes |= dict(validate(OneWindow, _among(flags, "window")))
     designs = _designs(plan, task, conditions, changes)
-    with plan.errors_of(task, conditions[0]):
+    with _errors_of_keys(plan, task, conditions[0], flags):
         writer = BatchWriter(designs, model, writing, catalogue)
     result = writer.run()
     key_for = partial(key_for_flag, section="cost")
     notes = [note.with_plan_keys(key_for) for note in result.findings]
     return replace(result, findings=[*notes, *_size_notes(task, writing)])
+
+
+def _find(path: str, keys: Mapping[str, Any], task_name: str | None) -> _TaskOnModel:
+    """Return a task on the model that -m names, or else on its only one."""
+    named = validate(ModelOptions, _among(keys, "models", "catalogue"))
+
+    def read(laid_over: Mapping[str, Any]) -> tuple[Plan, Catalogue, Task]:
+        layers, _ = flags_as_keys("cost", laid_over)
+        plan = read_plan(path, layers)
+        return plan, plan.load_catalogue(named.catalogue), _task_named(plan, task_name)
+
+    # First without -m, which would replace the plan's models and so lose their own keys.
+    plan, catalogue, task = read({**keys, "models": None, "model": None})
+    name = _only_model(named.models or _models_of(task))
+    conditions = _conditions_on(name, task, catalogue)
+    if not conditions:
+        plan, catalogue, task = read(keys)
+        conditions = task.conditions_of("cost")
+        [name] = conditions[0].options.models  # a path now starts at the plan's folder
+    [model] = resolve_models([name], catalogue, approximate=task.corpus.approximate)
+    return _TaskOnModel(plan, catalogue, task, model, conditions)
+
+
+@contextmanager
+def _errors_of_keys(
+    plan: Plan, task: Task, condition: Condition, flags: Collection[str]
+) -> Iterator[None]:
+    """Give an error its line in the plan, if it names a key there for which no flag stands."""
+    layer = task.layers["design"] | condition.layer
+    try:
+        yield
+    except InputError as error:
+        named = [usual_spelling(flag) for flag in error.wording.flags()]
+        if not named or named[0] not in layer or named[0] in flags:
+            raise
+        with plan.errors_of(task, replace(condition, layer=layer)):
+            raise
 
 
 def _among(flags: Mapping[str, Any], *names: str) -> dict[str, Any]:
