@@ -20,7 +20,7 @@ from llmplan.corpus.sources import CorpusFile
 from llmplan.errors import InputError
 from llmplan.files import StrPath
 
-_INPUT_KEYS = frozenset({"messages", "input", "inputs", "prompt"})
+_BODY_KEYS = frozenset({"model", "messages", "input", "inputs", "prompt"})
 
 
 class RequestLine(NamedTuple):
@@ -56,7 +56,7 @@ def is_request(line: JsonLine) -> bool:
     data = line.data
     body, params, request = data.get("body"), data.get("params"), data.get("request")
     if type(body) is dict and ("custom_id" in data or "method" in data):
-        return not _INPUT_KEYS.isdisjoint(body) or str(data.get("url")).startswith("/v1/")
+        return not _BODY_KEYS.isdisjoint(body) or str(data.get("url")).startswith("/v1/")
     if type(params) is dict:
         return "custom_id" in data and "messages" in params
     if type(request) is not dict:

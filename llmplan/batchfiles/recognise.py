@@ -28,6 +28,7 @@ _MAY_BE_BATCH = re.compile(rb'\s*[\[{].*?"(custom_id|requests?|body|params|respo
 # A file whose first line is damaged is a batch if it has both of these.
 _ID = re.compile(rb'"(custom_id|key)"\s*:')
 _BODY = re.compile(rb'"(body|params|request)"\s*:\s*\{')
+_BYTE_ORDER_MARKS = codecs.BOM_UTF8 + codecs.BOM_UTF16
 _RESPONSE_KEYS = frozenset({"status_code", "candidates", "usageMetadata", "usage_metadata"})
 _RESULT_TYPES = ("succeeded", "errored", "canceled", "expired")
 
@@ -120,7 +121,8 @@ def _content_of(source: CorpusFile, corpus: Corpus) -> FileContent:
 def _looking_at(source: CorpusFile) -> Generator[FileContent, None, None]:
     """Yield what a file holds. Closing the generator leaves the rest of a pipe unread."""
     with open_json(source, ReadLog()) as stream:
-        start = stream.peek().removeprefix(codecs.BOM_UTF8)
+        # This leaves the keys legible in UTF-16 too, so that such a batch is refused as one.
+        start = stream.peek().lstrip(_BYTE_ORDER_MARKS).replace(b"\0", b"")
         yield _content_from(start, lines_in(source, stream))
 
 
@@ -168,7 +170,8 @@ def _check_holds_requests(source: CorpusFile, corpus: Corpus) -> None:
 def _results_error(source: CorpusFile) -> InputError:
     problem = Wording(
         "this holds a batch's results, and not its requests. `llmplan bill` gives what they cost, "
-        "and {--pilot} takes the lengths of answers from them."
+        "and {--pilot} takes the lengths of answers from them. To read them as a corpus, name a "
+        "field with {--text}."
     )
     return source.error(problem)
 

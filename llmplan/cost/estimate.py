@@ -25,6 +25,7 @@ from llmplan.notes import Importance, NoteKind, about, merge_subjects
 from llmplan.options import validate
 from llmplan.public import CommandLine, command
 from llmplan.requests.design import Design
+from llmplan.requests.method import CountingMethod
 from llmplan.requests.model_design import design_for_model, with_corpus
 from llmplan.requests.workload import build_workload
 from llmplan.result import only_total
@@ -32,6 +33,11 @@ from llmplan.wording import Wording
 
 BUDGET_AT_MEAN_LENGTH = NoteKind(
     Importance.DETAIL, "The documents that the budget buys are as long on average as those at hand."
+)
+BATCH_FILES_IN_PLAN = NoteKind(
+    Importance.WARNING,
+    "The corpus holds a batch's requests, but a plan reads only one of their fields, as documents.",
+    advice="To price the requests as they stand, give the files themselves to `llmplan cost`.",
 )
 
 
@@ -164,6 +170,8 @@ def price_design(options: CostOptions, catalogue: Catalogue, design: Design) -> 
     general_notes = list(catalogue_notes(options.models, models, catalogue))
     if options.scale_to and options.budget is not None:
         general_notes.append(BUDGET_AT_MEAN_LENGTH.note())
+    if _is_plan_of_batch_files(design):
+        general_notes.append(BATCH_FILES_IN_PLAN.note())
     return CostResult(
         rows=rows,
         findings=[*design.notes(models), *merge_subjects(model_notes), *general_notes],
@@ -176,6 +184,14 @@ def price_design(options: CostOptions, catalogue: Catalogue, design: Design) -> 
         ],
         workloads=[quote.workload for quote in quotes.values()],
     )
+
+
+def _is_plan_of_batch_files(design: Design) -> bool:
+    corpus = design.corpus
+    # A lock of llmplan 0.1, which knew no batch files, is verified as it was made.
+    if not (design.in_plan and design.method == CountingMethod.WHOLE_MESSAGES):
+        return False
+    return corpus is not None and corpus.rereadable and holds_requests(corpus)
 
 
 def chosen_defaults(options: CostOptions, result: CostResult) -> dict[str, object]:

@@ -207,7 +207,7 @@ def test_embeddings_have_no_framing_or_output():
 def test_an_empty_corpus_costs_nothing(tmp_path):
     options = {"batch": True, "budget": 1, "pack": 2, "plot": tmp_path / "a.svg"}
     (row,) = llmplan.estimate_cost(texts=[" "], model="gpt-5.4", **options).rows
-    assert (row.documents, row.total_usd, row.within_budget) == (0, 0, True)
+    assert (row.documents, row.total_usd, row.within_budget) == (0, 0, None)
     assert "Documents" in (tmp_path / "a.svg").read_text()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from llmplan.catalogue.catalogue import Catalogue
+from llmplan.corpus import streams
 from llmplan.corpus.read import Corpus
 from llmplan.cost.batches.flags import for_batch_files
 from llmplan.cost.batches.quote import BatchQuote
@@ -47,7 +48,10 @@ def price_batch_files(
         check_output(first.plot, [*corpus.files, *first.files, *first.catalogue])
     finds_prefixes = any(options.prompt_cache for options in variants.values())
     reader = BatchReader(corpus, first, catalogue, finds_prefixes=finds_prefixes)
-    reader.read()
+    try:
+        reader.read()
+    finally:
+        streams.close_archive()
     results = {
         name: _price(reader, options, pilots[name], catalogue) for name, options in variants.items()
     }

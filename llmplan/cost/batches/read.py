@@ -26,8 +26,7 @@ BYTES_IN_BLOCK = 4_000_000
 
 REPEATED_IDS = NoteKind(
     Importance.WARNING,
-    "In {files}, the id of {count} is that of an earlier one. Each is priced, but a provider may "
-    "refuse the file.",
+    "An id comes again in {count} of {files}. Each is priced, but a provider may refuse the file.",
 )
 NOT_COUNTED = NoteKind(
     Importance.WARNING,
