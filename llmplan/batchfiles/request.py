@@ -11,8 +11,11 @@ Api = Literal["openai", "responses", "azure", "anthropic", "gemini", "mistral", 
 
 # A thinking budget that switches reasoning on, and leaves its length to the model.
 OPEN_BUDGET = -1
-# What a line is taken to ask for if it switches reasoning on, where the model's default is off.
-EFFORT_WHEN_SWITCHED_ON = "medium"
+# What that is taken to ask for, where the model's default is not to reason.
+EFFORT_OF_OPEN_BUDGET = "medium"
+# The largest budget that stands for each level below `high`, as Google maps the levels to budgets
+# (ai.google.dev/gemini-api/docs/openai).
+LARGEST_BUDGETS = {"none": 0, "low": 1024, "medium": 8192}
 
 
 class CacheMark(NamedTuple):
@@ -48,11 +51,13 @@ class BatchRequest:
 
     def effort_on(self, entry: Model) -> str | None:
         """Return the effort that the line asks of a model, or None if it leaves the default."""
-        if self.thinking_budget == 0:
-            return "none"
+        budget = self.thinking_budget
+        if budget is not None and budget != OPEN_BUDGET:
+            fitting = (level for level, largest in LARGEST_BUDGETS.items() if budget <= largest)
+            return next(fitting, "high")
         if entry.default_effort != "none":
             return self.effort
-        if self.thinking_budget is not None:
-            return self.effort or EFFORT_WHEN_SWITCHED_ON
+        if budget == OPEN_BUDGET:
+            return self.effort or EFFORT_OF_OPEN_BUDGET
         # On such a Claude only `thinking` switches reasoning on, and an effort alone does not.
         return "none" if self.effort and self.api == "anthropic" else self.effort

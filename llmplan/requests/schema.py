@@ -22,6 +22,7 @@ def with_schema(template: Template, written: str) -> Template:
         schema=compact_json(settings["schema"]),
         schema_name=str(settings.get("name") or ""),
         schema_description=str(settings.get("description") or ""),
+        schema_is_strict=settings.get("strict"),
     )
 
 

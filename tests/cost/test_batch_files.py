@@ -234,6 +234,67 @@ def test_other_files_are_not_taken_for_requests(write, root, tmp_path):
         llmplan.estimate_cost(tmp_path / "wide.jsonl")
 
 
+@pytest.fixture
+def written(tmp_path, root):
+    """Writes the example speeches as requests, and returns the folder and the design's row."""
+
+    def call(model, api=None, **design):
+        corpus = root / "examples/speeches.csv"
+        llmplan.write_requests(corpus, model=model, api=api, output=tmp_path / "batch", **design)
+        [row] = llmplan.estimate_cost(corpus, model=model, batch=True, **design).rows
+        return tmp_path / "batch", row
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("model", "api", "effort", "tolerance"),
+    [
+        ("gpt-5.4-mini", None, "high", 0),
+        ("gpt-5.5", "responses", "low", 0),
+        ("azure:gpt-4.1", None, None, 0),
+        # An estimate of a whole message is rounded once, and one of a design once for each part.
+        ("claude-haiku-4-5", None, "high", 0.005),
+        ("claude-sonnet-4-6", None, "low", 0.005),
+        ("gemini-2.5-flash-lite", None, "high", 0.005),
+    ],
+)
+def test_a_design_and_its_files_cost_the_same(written, write, root, model, api, effort, tolerance):
+    folder, design = written(
+        model,
+        api,
+        system_text="You code speeches.",
+        prompt=root / "examples/codebook.txt",
+        schema=write("schema.json", '{"type": "object", "properties": {"a": {"type": "string"}}}'),
+        reasoning_effort=effort,
+        runs=2,
+    )
+    [row] = llmplan.estimate_cost(folder).rows
+    assert (row.model_id, row.requests) == (design.model_id, 40)
+    assert row.input_tokens == pytest.approx(design.input_tokens, rel=tolerance)
+    assert row.total_usd == pytest.approx(design.total_usd, rel=tolerance)
+
+
+def test_a_folders_manifest_says_which_files_are_the_batch(written):
+    folder, _ = written("gemini-3.8-flash")
+    first = folder / "requests-001.jsonl"
+    (folder / "retry.jsonl").write_bytes(first.read_bytes())
+    result = llmplan.estimate_cost(folder)
+    assert result.rows[0].requests == 20
+    assert "retry.jsonl, which the folder's manifest does not list" in " ".join(result.notes)
+    assert llmplan.estimate_cost(first).rows[0].model == "gemini-3.8-flash"
+    first.unlink()
+    with pytest.raises(InputError, match=r"requests-001\.jsonl, which is missing"):
+        llmplan.estimate_cost(folder)
+
+
+def test_a_file_that_was_edited_is_priced_as_it_stands(written):
+    folder, _ = written("gpt-4.1-mini")
+    first = folder / "requests-001.jsonl"
+    first.write_bytes(first.read_bytes().replace(b"gpt-4.1-mini", b"gpt-4.1-nano"))
+    assert llmplan.estimate_cost(folder).rows[0].model == "gpt-4.1-nano"
+
+
 def test_a_plan_says_that_it_does_not_price_batch_files(write):
     write("a.jsonl", as_lines([chat()]))
     plan = write("plan.yaml", "version: 1\ncorpus: {paths: [a.jsonl]}\ncost: {models: [gpt-5.4]}")

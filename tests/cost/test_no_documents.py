@@ -59,4 +59,5 @@ def test_a_study_with_a_task_that_sends_nothing_is_not_within_budget(cli, write)
     result = llmplan.estimate_cost(plan)
     assert result.passed is False
     assert {row.within_budget for row in result.rows if row.task != "a"} == {None}
-    assert "not set against the budget" in " ".join(cli("report", plan).out.split())
+    assert cli("report", plan).status == 0
+    assert "not set against the budget" in plan.with_name("methods.md").read_text("utf-8")

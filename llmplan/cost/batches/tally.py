@@ -93,20 +93,17 @@ class ModelTally:
         )
 
     def _check(self, line: RequestLine) -> None:
-        request, most = line.request, self.entry.max_choices
-        if request.is_embedding and self.entry.generates:
-            problem = "asks for an embedding, and {model} makes none"
-        elif not (request.is_embedding or self.entry.generates):
-            problem = "asks for an answer, and {model} writes none"
-        elif most is not None and request.choices > most:
-            problem = "asks for {choices:,} answers, and {model} gives at most {most} to a request"
+        request, entry, name = line.request, self.entry, self.model.name
+        if request.is_embedding and entry.generates:
+            problem = f"asks for an embedding, and {name} makes none"
+        elif not (request.is_embedding or entry.generates):
+            problem = f"asks for an answer, and {name} writes none"
+        elif entry.max_choices is not None and request.choices > entry.max_choices:
+            problem = (
+                f"asks for {request.choices:,} answers, and {name} gives at most "
+                f"{entry.max_choices:,} to a request"
+            )
         else:
             return
-        message = Wording(
-            "{place} " + problem + ". Name another model with {-m}.",
-            place=line.line.place,
-            model=self.model.name,
-            choices=request.choices,
-            most=most,
-        )
-        raise InputError(message)
+        remedy = Wording("Name another model with {-m}.")
+        raise InputError(Wording.joined(f"{line.line.place} {problem}.", remedy))

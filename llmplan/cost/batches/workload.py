@@ -1,7 +1,7 @@
 """What one model's lines are expected to use: their input as counted, and their output."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +31,9 @@ TOO_LONG = NoteKind(
 WOULD_BE_CUT_OFF = NoteKind(
     Importance.WARNING,
     "in {requests} the expected output is above the limit, so answers would be cut off.",
+)
+ASKED_TO_REASON = NoteKind(
+    Importance.WARNING, "does not reason, and may refuse the lines that ask it to."
 )
 SOME_UNLIMITED = NoteKind(
     Importance.CAVEAT, "there is no ceiling, since the output of {requests} has no limit."
@@ -84,6 +87,8 @@ class BatchWorkload:
         """Yield all that was assumed about the requests, and what would go wrong with them."""
         for answers in self.answers.values():
             yield from answers.notes
+        if not self._takes_effort and self.answers.keys() - {None, "none"}:
+            yield ASKED_TO_REASON.note()
         yield from self.tally.counter.notes()
         usage = self.usage.point
         if self.pilot and usage.count:
@@ -114,6 +119,10 @@ class BatchWorkload:
         return self.tally.histograms()
 
     @property
+    def _takes_effort(self) -> bool:
+        return self.tally.entry.reasoning is not False
+
+    @property
     def _most_input(self) -> float:
         entry = self.tally.entry
         return min(entry.context_window or math.inf, entry.max_input or math.inf)
@@ -126,6 +135,8 @@ class BatchWorkload:
         return mean_length_factors(lengths, self.scale, self.options.seed)
 
     def _answers_at(self, effort: str | None) -> Answers:
+        if not self._takes_effort:
+            effort = None
         at_effort = {"reasoning_effort": effort or self.options.reasoning_effort}
         return answers_for(
             self.tally.model.id,
@@ -138,7 +149,7 @@ class BatchWorkload:
 
     def _usage_under(self, scenario: Scenario) -> ExpectedUsage:
         kinds = self._histograms.at(scenario)
-        settings: Sequence[LineSettings] = [kind.settings for kind in kinds]
+        settings = [kind.settings for kind in kinds]
         content = np.array([kind.content for kind in kinds], float) * self._stretch.at(scenario)
         added = np.array([self._added_to_input(each, scenario) for each in settings], float)
         input = (content + added).clip(min=0)
@@ -174,9 +185,8 @@ class BatchWorkload:
 
     def _output(self, settings: LineSettings, scenario: Scenario) -> float:
         """Return the length of one answer and its reasoning, if no limit cuts them off."""
-        return self.answers[settings.effort].output.at(scenario) + self._reasoning(
-            settings, scenario
-        )
+        answer = self.answers[settings.effort].output.at(scenario)
+        return answer + self._reasoning(settings, scenario)
 
     def _reasoning(self, settings: LineSettings, scenario: Scenario) -> float:
         reasoning = self.answers[settings.effort].reasoning.at(scenario)
