@@ -81,8 +81,7 @@ def check_outside_corpus(output: StrPath, root: StrPath, corpus: Iterable[str]) 
     targets = {path.resolve(), path.parent.resolve() / path.name}
     for name in corpus:
         expanded = os.path.expanduser(name)  # noqa: PTH111 (Path's raises on '~$draft.docx')
-        source = Path(os.path.realpath(Path(root, expanded)))
-        if any(_is_read_with(target, source) for target in targets):
+        if any(_is_read_with(target, Path(root, expanded)) for target in targets):
             raise InputError(
                 f"Will not write {output}: it would be read as part of the corpus {name!r}. Write "
                 "it elsewhere, or name the corpus's files by a pattern such as *.txt."
@@ -91,11 +90,17 @@ def check_outside_corpus(output: StrPath, root: StrPath, corpus: Iterable[str]) 
 
 def _is_read_with(file: Path, source: Path) -> bool:
     """Return whether a file is among those that a file, folder or pattern stands for."""
-    if source.exists():
-        return file.is_relative_to(source)
-    if "**" in str(source):
-        return fnmatch.fnmatch(file.as_posix(), source.as_posix().replace("**/", "*"))
-    return any(path.match(str(source)) for path in (file, *file.parents))
+    # The part that exists is taken as it is written, since a folder's name may hold brackets.
+    existing = next(path for path in (source, *source.parents) if os.path.lexists(path))
+    start = Path(os.path.realpath(existing))
+    if not file.is_relative_to(start):
+        return False
+    inner, pattern = file.relative_to(start), source.relative_to(existing)
+    if "**" in pattern.parts:
+        return fnmatch.fnmatch(inner.as_posix(), pattern.as_posix().replace("**/", "*"))
+    # A pattern that matches a folder brings all that is in it.
+    is_deep_enough = len(inner.parts) >= len(pattern.parts)
+    return is_deep_enough and all(map(fnmatch.fnmatch, inner.parts, pattern.parts))
 
 
 @contextmanager

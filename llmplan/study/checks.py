@@ -14,7 +14,7 @@ from llmplan.provenance import SHORT_HASH
 from llmplan.result import Result, Row
 from llmplan.units import listing, plural
 
-Kind = Literal["plan", "input", "tokenizer", "result"]
+Kind = Literal["lock", "plan", "input", "tokenizer", "result"]
 # Only `changed` fails. `revised` is an estimate that a later release makes differently, and
 # `corrected` is a figure that an older method of counting gave, beside today's.
 Status = Literal["same", "changed", "revised", "corrected"]
@@ -62,6 +62,8 @@ class Verification(Result[Check]):
     """What `verify_lock` returns."""
 
     lock: str
+    digest: str = ""  # its start, as a report quotes it; a lock in format 1 has none
+    reasons: Sequence[Note] = ()  # for the differences, where the running program knows any
 
     def view(self) -> list[Block]:
         """Return the verdict, and a table of the first differences."""
@@ -73,7 +75,10 @@ class Verification(Result[Check]):
             verdict = f"{self.lock} verifies, but this llmplan revises some of its estimates."
         else:
             verdict = f"{self.lock} verifies."
-        blocks: list[Block] = [f"{verdict}\nUnchanged: {self._unchanged()}."]
+        lines = [verdict, f"Unchanged: {self._unchanged()}."]
+        if self.digest and not changed:
+            lines.append(f"A report that belongs to it quotes the digest {self.digest}.")
+        blocks: list[Block] = ["\n".join(lines), *map(str, self.reasons)]
         if shown := _most_telling(changed or revised)[:MOST_IN_TABLE]:
             blocks.append(_table(shown, "Changed" if changed else "Revised", "Now"))
         corrected = [check for check in self.rows if check.status == "corrected"]
@@ -97,7 +102,7 @@ class Verification(Result[Check]):
 
 def difference_notes(checks: Sequence[Check]) -> Iterator[Note]:
     """Yield the differences again as notes, for a caller who reads only standard error."""
-    openings = {"tokenizer": "the tokenizer ", "plan": "the plan's "}
+    openings = {"tokenizer": "the tokenizer ", "plan": "the plan's ", "lock": "the lock's "}
     for status, kind in DIFFERENCE.items():
         different = [check for check in checks if check.status == status]
         causes = [check for check in different if check.kind != "result"]

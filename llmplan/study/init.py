@@ -196,11 +196,11 @@ def _corpus_lines(
 ) -> list[str]:
     """Return the lines of the `corpus` section, given the settings that it was read with."""
     text_columns = settings["text"] or _text_column_to_state(inspection)
-    if isinstance(text_columns, list) and len(text_columns) == 1:
-        [text_columns] = text_columns
     lines = [_line("paths", paths)]
     for key, value in {**settings, "text": text_columns}.items():
-        if value:
+        if key in ("text", "by") and len(value) == 1:
+            lines.append(_line(key, value[0]))
+        elif value:
             lines.append(_line(key, value))
     if not settings["by"]:
         columns = {folded_name(row.column): row.column for row in inspection.rows}

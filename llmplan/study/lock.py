@@ -4,15 +4,13 @@ Every later release must read this format. Add keys if need be, but never change
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from llmplan.errors import InputError
-from llmplan.files import StrPath, read_small_text, sha256_text
-from llmplan.options import describe
+from llmplan.files import sha256_text
 from llmplan.provenance import installed_versions
 from llmplan.requests.design import Design
 from llmplan.requests.method import CountingMethod
@@ -23,16 +21,17 @@ from llmplan.study.plan import dotted_keys
 from llmplan.study.study import Study
 from llmplan.tokenizers.load import fingerprint
 
-# Format 2 adds `method`, tasks, and the roles `messages` and `examples`. A reader of format 1 would
-# pass over them, and then find other figures.
+# Format 2 adds `method`, `revisions`, `digest`, tasks, and the roles `messages` and `examples`. A
+# reader of format 1 would pass over them, and then find other figures.
 FORMAT = 2
-MAX_MB = 500
+DIGEST_SHOWN = 16  # hexadecimal digits, in a report and by `verify`
 
 # The roles of the files whose hash is that of their text, whatever their line ends.
 HASHED_AS_TEXT = ("prompt", "system", "messages", "schema")
 
 Value = bool | int | float | str | None
 LockedRow = dict[str, Value]
+Commit = Annotated[str, Field(pattern="^[0-9a-f]+$")]
 
 # Libraries that only make counting faster, and are used or not as the machine allows.
 _ACCELERATORS = frozenset({"fastokens", "dask", "distributed"})
@@ -72,20 +71,25 @@ class LockedResult(LockPart):
 
 
 class Lock(LockPart):
-    """A whole lock."""
+    """A whole lock. The defaults are for the keys that format 1 lacks."""
 
     format: int
-    method: Annotated[CountingMethod, Field(strict=False)] = (
-        CountingMethod.SUMS_OF_PARTS
-    )  # format 1's
+    digest: str = ""
+    method: Annotated[CountingMethod, Field(strict=False)] = CountingMethod.SUMS_OF_PARTS
     plan_file: str
     plan: dict[str, Any]
     declared: list[str]  # the keys that the plan file set; the others are defaults
     inputs: list[LockedInput]
     catalogue: dict[str, dict[str, dict[str, Any]]]
+    revisions: dict[str, Commit] = {}  # by Hugging Face repository
     seeds: dict[str, int]
     versions: dict[str, str]
     results: dict[str, LockedResult]
+
+    @property
+    def short_digest(self) -> str:
+        """The start of the digest, by which a report names its lock."""
+        return self.digest[:DIGEST_SHOWN]
 
     def as_bytes(self) -> bytes:
         """Return the content of the lock's file."""
@@ -98,9 +102,6 @@ def make_lock(study: Study) -> Lock:
     plan = study.plan
     settings = plan.settings()
     packages = {name for result in study.results.values() for name in result.provenance.packages}
-    by_key = dotted_keys(settings)
-    # A design's seed is the provider's, and draws nothing here.
-    seeded = [key for key in by_key if key.endswith(".seed") and not key.endswith("design.seed")]
     lock = Lock(
         format=FORMAT,
         method=study.method,
@@ -109,46 +110,30 @@ def make_lock(study: Study) -> Lock:
         declared=sorted(plan.declared),
         inputs=list(dict.fromkeys(_inputs(study))),
         catalogue=_catalogue_entries(study),
-        seeds={key.removesuffix(".seed"): by_key[key] for key in seeded},
+        revisions=dict(sorted(study.revisions.items())),
+        seeds=seeds_in(settings),
         versions=installed_versions(sorted((packages | {"numpy"}) - _ACCELERATORS)),
         results={
             section: LockedResult(tokenizers=_tokenizers(study, section), rows=_rows(result))
             for section, result in study.results.items()
         },
     )
-    return Lock.model_validate(plan.paths.shortened(lock.model_dump()))
+    data = plan.paths.shortened(lock.model_dump())
+    return Lock.model_validate(data | {"digest": digest_of(data)})
 
 
-def read_lock(path: StrPath) -> Lock:
-    """Return the lock in a file, or say how the file is damaged."""
-    if not Path(path).exists():
-        raise InputError(f"There is no file {path}. `llmplan report` writes it beside the plan.")
-    damaged = f"{path} is not a lock as `llmplan report` writes it"
-    try:
-        data = json.loads(read_small_text(path, limit_mb=MAX_MB), parse_constant=_refuse_nan)
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{damaged} ({where}: {error.msg}).") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{damaged}: it is nested too deeply, or has a bad number.") from None
-    format = data.get("format") if isinstance(data, dict) else None
-    if type(format) is not int or format < 1:
-        raise InputError(f"{damaged}: it names no format.")
-    if format > FORMAT:
-        raise InputError(
-            f"{path} is in lock format {format}, from a newer llmplan, and this one reads up to "
-            f"format {FORMAT}. Upgrade llmplan to verify it."
-        )
-    try:
-        return Lock.model_validate(data)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"]))
-        raise InputError(f"{damaged} ({where}: {describe(problem)}).") from None
+def digest_of(data: Mapping[str, Any]) -> str:
+    """Return the SHA-256 of all that a lock holds but its digest, whatever the file's layout."""
+    content = {key: value for key, value in data.items() if key != "digest"}
+    return sha256_text(json.dumps(content, sort_keys=True, separators=(",", ":")))
 
 
-def _refuse_nan(constant: str) -> float:
-    raise ValueError(constant)
+def seeds_in(settings: Mapping[str, Any]) -> dict[str, int]:
+    """Return the seeds among a plan's settings, by section."""
+    by_key = dotted_keys(settings)
+    # A design's seed is the provider's, and draws nothing here.
+    seeded = [key for key in by_key if key.endswith(".seed") and not key.endswith("design.seed")]
+    return {key.removesuffix(".seed"): by_key[key] for key in seeded}
 
 
 def _rows(result: Result[Any]) -> list[LockedRow]:

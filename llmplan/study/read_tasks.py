@@ -182,7 +182,9 @@ def _inherit_models_with_own_keys(layers: Mapping[str, Layer], sections: Sequenc
 
 
 def _check_grouping(file: YamlFile, corpus: CorpusSection, layer: Layer) -> None:
-    if corpus.by and folded_name(corpus.by) in map(folded_name, corpus.text):
+    alternatives = [name for text in corpus.text for name in text.split("|")]
+    text_columns = set(map(folded_name, [*corpus.text, *alternatives]))
+    if not text_columns.isdisjoint(map(folded_name, corpus.by)):
         raise file.error(
             layer["by"].place,
             "corpus.by names the text column. Groups' names go into the lock and the report, so "

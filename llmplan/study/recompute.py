@@ -1,13 +1,13 @@
 """Running a lock's own copy of its plan, and setting it beside today's plan and catalogue."""
 
 import copy
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from llmplan.catalogue.catalogue import Catalogue
-from llmplan.catalogue.entry import Entry
 from llmplan.catalogue.load import catalogue_from, load_catalogue
 from llmplan.counting.options import ExecutionOptions
 from llmplan.errors import InputError
@@ -17,14 +17,16 @@ from llmplan.requests.method import CountingMethod
 from llmplan.requests.prompt_files import read_message_file
 from llmplan.study.analyses import ON_DESIGN
 from llmplan.study.checks import Check
-from llmplan.study.compare import compare_inputs, compare_results, corrections
+from llmplan.study.compare import compare_inputs, compare_results, compare_seeds, corrections
 from llmplan.study.compare_plans import compare_plans
-from llmplan.study.lock import HASHED_AS_TEXT, Lock, LockedInput, make_lock, read_lock
+from llmplan.study.lock import HASHED_AS_TEXT, Lock, LockedInput, make_lock
 from llmplan.study.paths import PlanPaths
-from llmplan.study.plan import Plan
+from llmplan.study.plan import Plan, lock_path
+from llmplan.study.read_lock import read_lock
 from llmplan.study.read_plan import parse_plan, read_plan
 from llmplan.study.run import run_plan
-from llmplan.units import listing
+from llmplan.study.since import catalogue_notes, changed_readings, version_notes
+from llmplan.study.study import Study
 from llmplan.wording import Wording
 from llmplan.yamlfile import YamlError, YamlFile
 
@@ -34,80 +36,121 @@ _OF_TOKENS = ("framing", "reasoning", "default_effort", "efforts", "lengths", "b
 PLAN_IS_GONE = NoteKind(
     Importance.CAVEAT, "{file} is not here, so only the lock's copy of the plan was used."
 )
-NOT_COMPARED = NoteKind(Importance.WARNING, "{what} was not compared with the lock. {reason}")
+LOCK_EDITED = NoteKind(
+    Importance.WARNING, "The lock has been edited or damaged since `llmplan report` wrote it."
+)
+PLAN_IS_BROKEN = NoteKind(Importance.WARNING, "The plan can no longer be read. {reason}")
+CATALOGUE_NOT_COMPARED = NoteKind(
+    Importance.WARNING, "Today's catalogue was not compared with the lock. {reason}"
+)
 NOT_COMPUTED = NoteKind(Importance.WARNING, "The results could not be computed again. {reason}")
 NOT_CORRECTED = NoteKind(
     Importance.WARNING, "The lock's requests cannot be counted as whole messages. {reason}"
 )
-OTHER_VERSIONS = NoteKind(Importance.DETAIL, "The lock was made with {versions}.")
-ENTRY_REMOVED = NoteKind(
-    Importance.CAVEAT, "{id} is no longer in the catalogue. The lock's own copy was used."
-)
-ENTRY_CHANGED = NoteKind(
-    Importance.CAVEAT,
-    "The catalogue has since changed {id}: {changes}. The lock's own copy was used.",
-)
 
 
-@dataclass(frozen=True)
-class _Today:
-    """The plan and the catalogue as they are now. A lock can be verified without either."""
+@dataclass
+class Findings:
+    """What has been found of one lock so far."""
 
-    plan: Plan | None
-    catalogue: Catalogue | None
-    notes: list[Note]
+    digest: str  # its start, as a report quotes it
+    checks: list[Check] = field(default_factory=list)
+    reasons: list[Note] = field(default_factory=list)  # for the differences
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def has_changes(self) -> bool:
+        """Whether any check has failed."""
+        return any(check.status == "changed" for check in self.checks)
 
 
-def check_lock(path: Path, execution: ExecutionOptions) -> tuple[list[Check], list[Note]]:
-    """Return every comparison of a lock with the study as it is now, and the notes on them."""
-    lock = read_lock(path)
-    today = _read_today(path.parent / Path(lock.plan_file).name)
-    paths = today.plan.paths if today.plan else PlanPaths(path.parent)
+def check_lock(path: Path, execution: ExecutionOptions) -> Findings:
+    """Return every comparison of a lock with itself and with the study as it is now."""
+    lock, digest = read_lock(path)
+    found = Findings(lock.short_digest)
+    if lock.format > 1 and lock.digest != digest:
+        changed = Check(
+            kind="lock", item="digest", status="changed", locked=lock.digest, now=digest
+        )
+        found.checks.append(changed)
+        found.reasons.append(LOCK_EDITED.note())
+
+    # A lock can be verified without today's plan, and without today's catalogue.
+    todays_plan = _read_todays_plan(_plan_file(path, lock), found)
+    todays_catalogue = _load_todays_catalogue(todays_plan, found)
+    paths = todays_plan.paths if todays_plan else PlanPaths(path.parent)
     plan = parse_plan(YamlFile(str(path), copy.deepcopy(lock.plan)), paths, paths.locate)
-    checks = list(compare_plans(lock, plan, today.plan)) if today.plan else []
-    notes = list(today.notes)
+    found.checks += compare_seeds(lock, plan)
+    if todays_plan:
+        found.checks += compare_plans(lock, plan, todays_plan)
+
     catalogue = catalogue_from(lock.catalogue, str(path))
     rooted = plan.rooted(catalogue, paths.locate)
     try:
-        again = make_lock(run_plan(plan, rooted, execution, method=lock.method))
+        study = run_plan(plan, rooted, execution, method=lock.method, revisions=lock.revisions)
     except InputError as error:
-        reason = _without_line(error)
-        input_checks = list(compare_inputs(lock.inputs, list(_inputs_today(lock, paths))))
-        if all(check.status == "same" for check in input_checks):
-            raise InputError(f"Cannot compute {path} again. {reason}") from error
-        checks += input_checks
-        notes.append(NOT_COMPUTED.note(reason=reason))
+        found.checks += compare_inputs(lock.inputs, list(_inputs_today(lock, paths)))
+        if not found.has_changes:
+            raise InputError(f"Cannot compute {path} again. {_without_line(error)}") from error
+        found.notes.append(NOT_COMPUTED.note(reason=_without_line(error)))
     else:
-        checks += compare_inputs(lock.inputs, again.inputs)
-        checks += compare_results(lock, again)
-        notes += _version_notes(lock.versions, again.versions)
-        if all(check.status != "changed" for check in checks):
-            try:
-                checks += _corrections(lock, plan, _with_todays_rules(rooted, today), execution)
-            except InputError as error:
-                notes.append(NOT_CORRECTED.note(reason=_without_line(error)))
-    if today.catalogue:
-        todays = today.catalogue
-        for id in catalogue.models:
-            with suppress(InputError):  # genai-prices has dropped it
-                todays = todays.including(id)
-        notes += _catalogue_notes(catalogue.models, todays.models, paths)
-        notes += _catalogue_notes(catalogue.gpus, today.catalogue.gpus, paths)
-    return checks, notes
+        _compare_with_study(lock, study, found)
+
+    if not found.has_changes:
+        try:
+            corrected = _with_todays_rules(rooted, todays_catalogue)
+            found.checks += _corrections(lock, plan, corrected, execution)
+        except InputError as error:
+            found.notes.append(NOT_CORRECTED.note(reason=_without_line(error)))
+    if todays_catalogue:
+        found.notes += catalogue_notes(catalogue, todays_catalogue, paths)
+    return found
 
 
-def _read_today(path: Path) -> _Today:
-    plan = None
-    notes = [] if path.exists() else [PLAN_IS_GONE.note(file=str(path))]
+def _plan_file(path: Path, lock: Lock) -> Path:
+    """Return the plan that `report` would lock in this file, or else the one that the lock names.
+
+    The two differ where a plan and its lock have been copied or renamed together.
+    """
+    named = path.parent / Path(lock.plan_file).name
+    stem = path.name.removesuffix(".lock.json")
+    for plan in (named, path.parent / f"{stem}.yaml", path.parent / f"{stem}.yml"):
+        if os.path.isfile(plan) and lock_path(plan) == path:  # noqa: PTH113 (takes any name)
+            return plan
+    return named
+
+
+def _read_todays_plan(path: Path, found: Findings) -> Plan | None:
+    """Return the plan in a file, if it is there. One that cannot be read fails the check."""
+    if not os.path.isfile(path):  # noqa: PTH113 (takes any name)
+        found.notes.append(PLAN_IS_GONE.note(file=str(path)))
+        return None
     try:
-        plan = read_plan(path) if path.exists() else None
+        return read_plan(path)
     except InputError as error:
-        return _Today(None, None, [NOT_COMPARED.note(what="The plan file", reason=error.wording)])
+        found.checks.append(
+            Check(kind="plan", item="file", status="changed", locked="valid", now="invalid")
+        )
+        found.reasons.append(PLAN_IS_BROKEN.note(reason=error.wording))
+        return None
+
+
+def _load_todays_catalogue(plan: Plan | None, found: Findings) -> Catalogue | None:
     try:
-        return _Today(plan, plan.load_catalogue() if plan else load_catalogue(), notes)
+        return plan.load_catalogue() if plan else load_catalogue()
     except InputError as error:
-        notes.append(NOT_COMPARED.note(what="Today's catalogue", reason=error.wording))
-        return _Today(plan, None, notes)
+        found.notes.append(CATALOGUE_NOT_COMPARED.note(reason=error.wording))
+        return None
+
+
+def _compare_with_study(lock: Lock, study: Study, found: Findings) -> None:
+    again = make_lock(study)
+    found.checks += compare_inputs(lock.inputs, again.inputs)
+    is_same_study = not found.has_changes
+    found.checks += compare_results(lock, again)
+    found.notes += version_notes(lock, again)
+    if found.has_changes and lock.format == 1:
+        found.reasons += changed_readings(study, is_only_change=is_same_study)
 
 
 def _without_line(error: InputError) -> Wording:
@@ -126,10 +169,10 @@ def _corrections(
     return list(corrections(lock, make_lock(run_plan(of_requests, catalogue, execution))))
 
 
-def _with_todays_rules(locked: Catalogue, today: _Today) -> Catalogue:
+def _with_todays_rules(locked: Catalogue, today: Catalogue | None) -> Catalogue:
     """Return a lock's catalogue, at its own prices, with today's framing and reasoning."""
     models = dict(locked.models)
-    for id, entry in today.catalogue.models.items() if today.catalogue else ():
+    for id, entry in today.models.items() if today else ():
         if id in models:
             models[id] = models[id].model_copy(update={key: vars(entry)[key] for key in _OF_TOKENS})
     return replace(locked, models=models)
@@ -150,45 +193,3 @@ def _hash_as_locked(path: Path, locked: LockedInput) -> str:
         with suppress(InputError):  # a file that is no longer text differs in any case
             return sha256_text(read_message_file(path, Path()))
     return sha256_file(path)
-
-
-def _version_notes(locked: Mapping[str, str], now: Mapping[str, str]) -> Iterator[Note]:
-    upgraded = [
-        f"{package} {version} (now {now[package]})"
-        for package, version in locked.items()
-        if now.get(package, version) != version
-    ]
-    if upgraded:
-        yield OTHER_VERSIONS.note(versions=listing(upgraded))
-
-
-def _catalogue_notes(
-    locked: Mapping[str, Entry], today: Mapping[str, Entry], paths: PlanPaths
-) -> Iterator[Note]:
-    """Yield what has become of the catalogue's entries that a lock copied."""
-    for id, entry in locked.items():
-        if id not in today:
-            yield ENTRY_REMOVED.note(id=id)
-            continue
-        before = _flattened(paths.shortened(entry.as_data()))
-        after = _flattened(paths.shortened(today[id].as_data()))
-        prices_first = sorted(before | after, key=lambda key: not key.startswith("price"))
-        changes = [
-            f"{key} from {before.get(key, 'none')} to {after.get(key, 'none')}"
-            for key in prices_first
-            if key in before or key.startswith("price")  # a release may add facts of other kinds
-            if before.get(key) != after.get(key) and key not in ("checked", "aliases", "source")
-        ]
-        if changes:
-            yield ENTRY_CHANGED.note(id=id, changes=listing(changes, most=4))
-
-
-def _flattened(data: Mapping[str, object], prefix: str = "") -> dict[str, object]:
-    """Return nested data under dotted keys, such as `price.batch.input`."""
-    flat: dict[str, object] = {}
-    for key, value in data.items():
-        if isinstance(value, dict):
-            flat |= _flattened(value, f"{prefix}{key}.")
-        else:
-            flat[prefix + key] = value
-    return flat

@@ -152,7 +152,7 @@ def _compose(options: ReportOptions, study: "Study", lock: "Lock", lock_name: st
     from llmplan.study.methods.paragraph import compose_paragraph
 
     if options.part == "paragraph":
-        return compose_paragraph(study, lock_name)
+        return compose_paragraph(study, f"{lock_name} (digest {lock.short_digest})")
     if options.part == "budget":
         return compose_budget(study)
     return compose(study, lock, lock_name, figures=options.figures)

@@ -1,11 +1,12 @@
 """Runs a plan through the commands' own functions, reading each corpus once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.counting.options import ExecutionOptions
+from llmplan.hub import pinned_revisions
 from llmplan.requests.design import AnswersByTask, Design
 from llmplan.requests.method import CountingMethod
 from llmplan.requests.model_design import design_for_model
@@ -29,11 +30,27 @@ def run_plan(
     *,
     only: str | None = None,
     method: CountingMethod = CountingMethod.WHOLE_MESSAGES,
+    revisions: Mapping[str, str] | None = None,
 ) -> Study:
     """Return the results of a plan, or of `only` one of its analyses of the requests.
 
-    Whatever can fail before a long count does so.
+    `revisions` are the commits at which to fetch files from Hugging Face, by repository.
     """
+    with pinned_revisions(revisions or {}) as used:
+        study = _run_plan(plan, catalogue, execution, only, method)
+        for model in study.all_models if study.tokenizes and only is None else ():
+            model.tokenizer  # noqa: B018 (fetches it for the lock, while its revision is pinned)
+    return replace(study, revisions=used)
+
+
+def _run_plan(
+    plan: Plan,
+    catalogue: Catalogue,
+    execution: ExecutionOptions,
+    only: str | None,
+    method: CountingMethod,
+) -> Study:
+    """Return a plan's results. Whatever can fail before a long count does so."""
     if only:
         plan = replace(plan, analyses={})
     plan, models = choose_models(plan, catalogue)
@@ -60,7 +77,7 @@ def run_plan(
 
     results = {section: results[section] for section in ANALYSES if section in results}
     plan = _with_chosen_defaults(plan, planned, results)
-    return Study(plan, catalogue, method, planned, varied_runs, counted, models, results)
+    return Study(plan, catalogue, {}, method, planned, varied_runs, counted, models, results)
 
 
 def _prepare_all(

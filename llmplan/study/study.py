@@ -53,6 +53,7 @@ class Study:
 
     plan: Plan  # with every default that a command chose written in
     catalogue: Catalogue
+    revisions: Mapping[str, str]  # the commit of each Hugging Face repository that it used
     method: CountingMethod
     runs: Sequence[DesignRun]
     varied_runs: Sequence[DesignRun]  # those under `cost.vary`, which are only priced

@@ -32,8 +32,9 @@ class VerifyOptions(ExecutionOptions):
 COMMAND_LINE = CommandLine(
     help="""Compute a locked study again, and name what has changed.
 
-    It counts the corpus afresh and uses the prices in the lock. It exits with 3 if an input or
-    a result differs. Newer prices, removed models and newer packages are only notes.""",
+    It counts the corpus afresh and uses the prices in the lock. It exits with 3 if an input, the
+    plan or a result differs, or the lock has been edited. Newer prices, removed models and newer
+    packages are only notes.""",
     examples=["verify plan.lock.json", "verify plan.lock.json -f csv > checks.csv"],
     always_checks=True,
 )
@@ -51,11 +52,13 @@ def verify_lock(options: VerifyOptions) -> Verification:
         path /= DEFAULT_LOCK
     elif path.suffix.lower() in (".yaml", ".yml"):
         path = lock_path(path)
-    checks, notes = check_lock(path, options.model_copy(update={"recount": True}))
+    found = check_lock(path, options.model_copy(update={"recount": True}))
     return Verification(
-        rows=checks,
-        findings=[*difference_notes(checks), *notes],
+        rows=found.checks,
+        findings=[*found.reasons, *difference_notes(found.checks), *found.notes],
         provenance=Provenance.of("verify", options, inputs={path.name: sha256_file(path)}),
-        passed=all(check.status != "changed" for check in checks),
+        passed=not found.has_changes,
         lock=str(path),
+        digest=found.digest,
+        reasons=found.reasons,
     )

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -115,6 +116,65 @@ def test_a_closed_pipe_is_quiet(arguments):
     done = subprocess.run([*LLMPLAN, *arguments], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+OVER_BUDGET = [*DESIGN, "--budget", "1", "--check"]
+
+
+def in_shell(arguments, redirections, **streams):
+    command = ["sh", "-c", f'exec "$@" {redirections}', "sh", *LLMPLAN, *arguments]
+    return subprocess.run(command, **streams)
+
+
+@posix
+@pytest.mark.parametrize(("arguments", "status"), [(OVER_BUDGET, 3), (["cost", "--rusn"], 2)])
+@pytest.mark.parametrize("redirections", ["", "<&- >&- 2>&-", "1</dev/null 2</dev/null"])
+def test_a_status_survives_broken_and_closed_streams(arguments, status, redirections):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = in_shell(arguments, redirections, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert done.returncode == status
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize(("arguments", "status"), [(DESIGN, 2), (OVER_BUDGET, 3)])
+def test_an_answer_that_a_full_disk_lost_is_no_success(arguments, status):
+    done = in_shell(arguments, ">/dev/full", stderr=subprocess.PIPE)
+    assert done.returncode == status
+    assert b"Cannot write to standard output: No space" in done.stderr
+
+
+STOPPED_WHILE_WRITING = """
+import signal, sys
+from llmplan.cli import app
+from llmplan.files import atomic_write
+
+def command(*_, **__):
+    with atomic_write("out.csv"):
+        try:
+            signal.raise_signal(int(sys.argv[1]))
+        finally:
+            signal.raise_signal(int(sys.argv[1]))
+            print("cleaned up")
+
+app.build_app = lambda _: command
+app.main()
+"""
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_job_that_is_told_twice_to_stop_cleans_up(tmp_path, name):
+    number = getattr(signal, name)
+    done = subprocess.run(
+        [sys.executable, "-c", STOPPED_WHILE_WRITING, str(int(number))],
+        cwd=tmp_path,
+        capture_output=True,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (128 + number, b"cleaned up\n", b"")
+    assert list(tmp_path.iterdir()) == []
 
 
 @posix

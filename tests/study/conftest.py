@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from llmplan.study.lock import digest_of
+
 OVERLAY = """\
 version: 1
 models:
@@ -61,8 +63,10 @@ class Folder:
         return json.loads(self.read("plan.lock.json"))
 
     def relock(self, change):
+        """Changes the lock and gives it a digest to match, as if `report` had written it so."""
         lock = self.lock
         change(lock)
+        lock["digest"] = digest_of(lock)
         self.write("plan.lock.json", json.dumps(lock))
 
     def move(self, to):

@@ -49,8 +49,8 @@ def note_of(kind):
 
 def test_a_new_kind_of_exclusion_needs_a_sentence(kinds):
     for name, kind in kinds.items():
-        if kind.importance == Importance.CAVEAT or kind.methods:
-            assert name in SENTENCES
+        if kind.finding.startswith("Left out") and name != "FILTERED_ROWS":
+            assert kind.methods, name
 
 
 @pytest.mark.parametrize(("name", "sentence"), SENTENCES.items())

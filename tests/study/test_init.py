@@ -154,3 +154,14 @@ def test_no_plan_is_written_that_could_not_run(here, cli, arguments, says):
     done = cli("init", *arguments)
     assert done.status == 2 and says in done.err
     assert not (here.path / "plan.yaml").exists()
+
+
+def test_a_corpus_on_another_drive_keeps_its_whole_path(study, monkeypatch):
+    def across_drives(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    with monkeypatch.context() as windows:
+        windows.setattr("os.path.relpath", across_drives)
+        done = study.cli("init", "study/speeches.csv", "-o", study.path / "new.yaml")
+    assert done.status == 0
+    assert (study.path / "speeches.csv").resolve().as_posix() in study.read("new.yaml")

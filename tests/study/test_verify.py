@@ -1,7 +1,10 @@
+import re
+
 import pytest
 
 import llmplan
 from llmplan.study import read_corpora
+from llmplan.study.releases import REVISED_SINCE, RevisedSince
 from llmplan.tokenizers import estimate
 
 FIT = "scaling: {file: learning-curve.csv, x: examples, y: f1, by: classifier, predict: [1k, 2k]}"
@@ -54,6 +57,8 @@ def test_an_edit_fails_by_name_with_old_and_new_values(study):
         ("plan.yaml", ", runs: 3", "", "design.runs was 3 and is now 1"),
         ("plan.yaml", "cost: {", "cost: {batch: true, ", "cost.batch was false and is now true"),
         ("plan.yaml", "cost:", "context:\ncost:", "context was absent"),
+        ("plan.yaml", "runs: 3", "rusn: 30", "can no longer be read"),
+        ("plan.yaml", "runs: 3}", "runs: 3", "not valid YAML"),
     ],
 )
 def test_changes_fail(study, name, old, new, says):
@@ -73,6 +78,36 @@ def test_a_missing_or_added_file_fails_by_name(study):
     done = study.verify()
     assert done.status == 3
     assert "codebook.txt was SHA-256" in done.err and "is now absent" in done.err
+
+
+def test_a_plan_that_was_copied_with_its_lock_is_the_one_compared(study):
+    study.report()
+    study.write("other.lock.json", study.read("plan.lock.json"))
+    assert study.cli("verify", study.path / "other.lock.json").status == 0
+    study.write("other.yaml", study.read("plan.yaml").replace("runs: 3", "runs: 5"))
+    assert "design.runs was 3 and is now 5" in study.cli("verify", study.path / "other.yaml").err
+
+
+@pytest.mark.parametrize("part", ["whole", "paragraph"])
+def test_a_report_quotes_the_digest_that_verify_shows(study, part):
+    texts, digests = [], []
+    for runs in ("runs: 3", "runs: 4"):
+        study.edit("plan.yaml", "runs: 3", runs)
+        assert study.run("--part", part, "-o", study.path / "text.md").status == 0
+        texts.append(study.read("text.md"))
+        digests.append(re.search("digest ([0-9a-f]{16})", study.verify().out)[1])
+    assert [[digest in text for digest in digests] for text in texts] == [
+        [True, False],
+        [False, True],
+    ]
+
+
+def test_a_study_by_two_columns_with_rows_left_out_verifies(study):
+    study.edit("plan.yaml", "by: language", "by: [language, party], where: [language!=Hindi]")
+    text = study.report()
+    assert "by language and party" in text and "Language / party" in text
+    assert "Hindi /" not in text
+    assert study.verify().status == 0
 
 
 def test_rewording_the_plan_changes_nothing(study):
@@ -125,16 +160,18 @@ def test_fits_match_within_their_tolerance(study, factor, status):
     assert study.verify().status == status
 
 
-def test_fields_and_keys_of_another_release_are_tolerated(study):
+@pytest.mark.parametrize(("release", "status"), [("0.0.1", 0), (llmplan.__version__, 3)])
+def test_fields_and_keys_may_differ_only_in_another_release(study, release, status):
     study.report()
 
     def age(lock):
+        lock["versions"]["llmplan"] = release
         lock["added_later"] = True
         for row in lock["results"]["cost"]["rows"]:
             del row["prompt_usd"]
 
     study.relock(age)
-    assert study.verify().status == 0
+    assert study.verify().status == status
 
 
 def test_a_refitted_estimator_revises_only_its_own_models(study, monkeypatch):
@@ -146,6 +183,10 @@ def test_a_refitted_estimator_revises_only_its_own_models(study, monkeypatch):
 
     monkeypatch.setattr(estimate, "fingerprint", lambda estimator: "refitted")
     study.relock(lambda lock: lock["versions"].update(llmplan="0.0.1"))
+    assert study.verify().status == 3
+
+    retired = study.lock["results"]["count"]["tokenizers"]["claude-haiku-4-5"]["sha256"]
+    monkeypatch.setitem(REVISED_SINCE, "0.0.1", RevisedSince(estimators=frozenset({retired})))
     done = study.verify()
     assert done.status == 0 and "revises some of its estimates" in done.out
     assert "count (claude-haiku-4-5) tokens was" in done.err
@@ -156,9 +197,15 @@ def test_a_refitted_estimator_revises_only_its_own_models(study, monkeypatch):
 
 @pytest.mark.parametrize(
     ("release", "field", "status"),
-    [("0.0.1", "overhead_bytes", 0), ("0.0.1", "kv_bytes", 3), (None, "overhead_bytes", 3)],
+    [
+        ("0.0.1", "overhead_bytes", 0),
+        ("0.0.1", "kv_bytes", 3),
+        ("0.0.2", "overhead_bytes", 3),
+        (None, "overhead_bytes", 3),
+    ],
 )
-def test_only_another_release_may_revise_an_engines_overhead(study, release, field, status):
+def test_only_a_known_revision_excuses_an_overhead(study, monkeypatch, release, field, status):
+    monkeypatch.setitem(REVISED_SINCE, "0.0.1", RevisedSince(allowances=frozenset({"memory"})))
     study.report("memory: {models: llama-3.1-70b, gpu: rtx-4090}")
 
     def age(lock):
@@ -183,7 +230,7 @@ def test_another_hash_excuses_no_cost_within_a_release(study, model):
     assert done.status == 3 and f"Changed: cost ({model}) total_usd was" in done.err
 
 
-def test_a_tokenizer_that_can_be_fetched_at_last_revises_its_stand_in(study):
+def test_a_tokenizer_that_ships_with_llmplan_never_had_a_stand_in(study):
     study.report()
 
     def approximate(lock):
@@ -192,8 +239,7 @@ def test_a_tokenizer_that_can_be_fetched_at_last_revises_its_stand_in(study):
         first_row(lock, "count")["tokens"] += 9
 
     study.relock(approximate)
-    done = study.verify()
-    assert done.status == 0 and "revises" in done.out
+    assert study.verify().status == 3
 
 
 @pytest.mark.parametrize(

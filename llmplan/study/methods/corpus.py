@@ -133,8 +133,8 @@ def _grouping(options: CorpusSection, groups: Sequence[CountRow], table: str) ->
     if not groups:
         return ""
     if len(groups) == 1:
-        return f"By {options.by}, it has a single group, {quoted(str(groups[0].group))}."
-    return f"It falls into {few(len(groups), 'group')} by {options.by} ({table})."
+        return f"By {listing(options.by)}, it has a single group, {quoted(str(groups[0].group))}."
+    return f"It falls into {few(len(groups), 'group')} by {listing(options.by)} ({table})."
 
 
 def _planned_size(study: Study, design: Design) -> Iterator[str]:
@@ -155,9 +155,9 @@ def _group_table(
 ) -> None:
     shown, if_cut = prose.first_rows(groups)
     rows = [*shown, whole]
-    by = study.plan.corpus.by or ""
+    by = study.plan.corpus.by
     unit = lengths.unit_name(lengths.model_named(study, whole.model))
-    caption = f"The corpus by {by}. Lengths are in tokens of {unit}."
+    caption = f"The corpus by {listing(by)}. Lengths are in tokens of {unit}."
     if whole.accuracy == "estimate":
         caption += " Tokens are estimates, with their ranges."
     tokens = [estimates.count_cell(lengths.tokens(row)) for row in rows]
@@ -165,7 +165,7 @@ def _group_table(
     manuscript.table(
         caption + if_cut,
         [
-            text_column(prose.capital(by), (row.group or "All" for row in rows)),
+            text_column(prose.capital(" / ".join(by)), (row.group or "All" for row in rows)),
             number_column("Documents", (row.documents for row in rows)),
             number_column("Words", (row.words for row in rows)),
             number_column("Tokens", tokens),

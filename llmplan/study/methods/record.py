@@ -5,6 +5,7 @@ from typing import NamedTuple
 from llmplan.output import prose
 from llmplan.output.manuscript import Manuscript
 from llmplan.output.prose import text_column
+from llmplan.provenance import SHORT_HASH
 from llmplan.study.lock import HASHED_AS_TEXT, Lock
 from llmplan.study.methods import prompts
 from llmplan.study.study import Study
@@ -31,12 +32,22 @@ def write(manuscript: Manuscript, study: Study, lock: Lock, lock_name: str) -> N
         f"and the hashes of the inputs ({appendix})." if hashed else "and these versions.",
         "It holds none of the corpus’s text." if study.counted else "",
         f"Given the same input files, the command “llmplan verify {lock_name}” calculates the "
-        "results again and names any that differ.",
+        "results again and names any that differ. It also shows the lock’s digest, which for this "
+        f"text is {lock.short_digest}.",
+        _revisions(lock),
     )
     if study.has_prompt:
         prompts.write_appendix(manuscript, study)
     if hashed:
         _hashes_appendix(manuscript, hashed, appendix)
+
+
+def _revisions(lock: Lock) -> str:
+    """Return the sentence on the commits of the Hugging Face files that were used, if any were."""
+    commits = [
+        f"{repo} at revision {commit[:SHORT_HASH]}" for repo, commit in lock.revisions.items()
+    ]
+    return f"From Hugging Face we used the files of {listing(commits)}." if commits else ""
 
 
 def _hashed(lock: Lock) -> list[_Hashed]:
