@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from llmplan.result import RowT
+from llmplan.result import Row, RowT
 
 # Remainders that agree to this many decimals are a tie, which the earlier group wins.
 DECIMALS_COMPARED = 6
@@ -46,15 +46,15 @@ def with_field_apportioned(
     """
     whole, *groups = rows
     numbers = apportion(getattr(whole, field), unrounded, most)
-    apportioned = [_with_number(row, field, new) for row, new in zip(groups, numbers, strict=True)]
-    return [whole, *apportioned]
+    apportioned = [whole]
+    for row, number in zip(groups, numbers, strict=True):
+        apportioned.append(row.model_copy(update=_moved_to(number, row, field)))
+    return apportioned
 
 
-def _with_number(row: RowT, field: str, number: int) -> RowT:
-    """Return the row with another number in a field, and with that field's range moved along."""
+def _moved_to(number: int, row: Row, field: str) -> dict[str, int]:
+    """Return a field's new value, and the ends of its range, which move along with it."""
     values = vars(row)
     change = number - values[field]
-    if not change:
-        return row
     names = [name for name in (field, f"{field}_low", f"{field}_high") if name in values]
-    return row.model_copy(update={name: max(0, values[name] + change) for name in names})
+    return {name: max(0, values[name] + change) for name in names}

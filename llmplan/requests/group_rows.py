@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from llmplan.counting.apportion import with_field_apportioned
+from llmplan.counting.lengths import Floats
 from llmplan.requests.design import Design
 from llmplan.requests.method import CountingMethod
 from llmplan.requests.workload import GroupWorkload, Workload
@@ -14,9 +15,9 @@ _UNROUNDED: Mapping[str, Callable[[GroupWorkload], float]] = {
     "over_context": lambda group: group.rows.too_long,
     "tokens_lost": lambda group: group.rows.tokens_past_room,
     "requests": lambda group: group.requests.count,
-    "extra_requests": lambda group: group.rows.further_chunks @ group.rows.rows.weights,
-    "input_tokens": lambda group: group.requests.input @ group.requests.weights,
-    "output_tokens": lambda group: group.requests.output @ group.requests.weights,
+    "extra_requests": lambda group: _sum(group.rows.further_chunks, group.rows.rows.weights),
+    "input_tokens": lambda group: _sum(group.requests.input, group.requests.weights),
+    "output_tokens": lambda group: _sum(group.requests.output, group.requests.weights),
 }
 
 
@@ -37,6 +38,10 @@ def with_groups_adding_up(rows: Iterable[RowT], workload: Workload, design: Desi
         # These come from the tariff, which has rounded them already.
         rows = with_field_apportioned(rows, "cached_tokens", _of_groups(rows, "cached_tokens"))
     return rows
+
+
+def _sum(figures: Floats, weights: Floats) -> float:
+    return float((figures * weights).sum())
 
 
 def _of_groups(rows: list[RowT], field: str) -> list[int]:

@@ -102,7 +102,7 @@ def test_accented_names_in_a_zip_from_a_mac(read, pack):
     archive = Path(pack("a.zip", {f"{stand_in}.txt": "a", "b.txt": "b"}))
     archive.write_bytes(archive.read_bytes().replace(stand_in.encode(), name.encode()))
     found = read("a.zip", by="file", where="file=Orbán")
-    assert (found.texts, found.groups) == (["a"], [name])
+    assert (found.texts, found.groups) == (["a"], ["Orbán"])
 
 
 def test_where_points_out_a_number_written_another_way(read, save):
