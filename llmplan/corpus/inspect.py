@@ -16,6 +16,7 @@ from llmplan.corpus.options import CorpusOptions, reading_options
 from llmplan.corpus.profile import ColumnProfile, ColumnRole, likeliest_text_column
 from llmplan.corpus.read import Corpus
 from llmplan.corpus.reading import Reading, Records
+from llmplan.corpus.trees import SparseCells
 from llmplan.notes import Importance, NoteKind
 from llmplan.options import flag_name
 from llmplan.provenance import Provenance
@@ -180,8 +181,12 @@ class _CorpusSurvey:
         # Each record ends with a cell for every column of its file.
         first_position = len(reading.picked.indices) - len(profiles)
         for number, cells in records:
-            for profile, cell in zip(profiles, cells[first_position:], strict=False):
-                profile.add(as_text(cell))
+            if isinstance(cells[-1], SparseCells):
+                for index, cell in cells[-1].items():
+                    profiles[index].add(as_text(cell))
+            else:
+                for profile, cell in zip(profiles, cells[first_position:], strict=False):
+                    profile.add(as_text(cell))
             self.rows += 1
             if self.rows % ROWS_BETWEEN_REPORTS == 0:
                 progress.report(self.rows, self.corpus.share_read())

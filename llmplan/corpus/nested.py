@@ -1,4 +1,4 @@
-"""Records that are trees, as in JSON. A column is a dotted path, which steps through lists."""
+"""Records that are trees, as in JSON: which columns they have, and the rows that they make."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -6,15 +6,23 @@ from operator import itemgetter
 from typing import Any
 
 from llmplan.corpus.columns import (
-    ABSENT,
     columns_named,
     default_text_column,
     flattened,
     folded_name,
 )
 from llmplan.corpus.reading import Reading, Records
+from llmplan.corpus.trees import (
+    BARE_VALUE,
+    PathIndex,
+    SparseCells,
+    interleaved,
+    rows_at,
+    value_at,
+    with_numbered_cells,
+)
+from llmplan.corpus.trees import ColumnPath as ColumnPath  # the readers know it by this module
 
-ColumnPath = tuple[str, ...]  # ("data", "text") is the column data.text
 NumberedTree = tuple[int, Any, int]  # a record's number, the record, and roughly its size in bytes
 Trees = Iterator[NumberedTree]
 
@@ -25,7 +33,6 @@ LEAST_BYTES_SEARCHED = 1_000_000
 MOST_RECORDS_SEARCHED = 100_000
 MOST_BYTES_SEARCHED = 50_000_000
 LONGEST_PATH = 20  # keys; anything deeper is no column
-BARE_VALUE = ("text",)  # the column of a record that is only a string
 
 
 def read_trees(reading: Reading, trees: Trees) -> Records:
@@ -66,6 +73,10 @@ def records_of(reading: Reading, trees: Iterable[NumberedTree], paths: list[Colu
     text_count = len(reading.picked.text_names) if reading.request.for_documents else 1
     text_paths = paths[:text_count]
     other_paths = paths[text_count:]
+    # `inspect` wants every column after the others, and records with ever new keys make thousands.
+    first_of_all = len(paths) - len(reading.picked.header)
+    all_columns = PathIndex(paths[first_of_all:]) if reading.request.all_columns else None
+    named_paths = paths[text_count:first_of_all]
     is_flat = text_count <= 1 and all(len(path) == 1 for path in paths)
     # The spare key at the end makes itemgetter return a tuple even for one column.
     cells_of = itemgetter(*(path[0] for path in paths), paths[0][0])
@@ -80,16 +91,33 @@ def records_of(reading: Reading, trees: Iterable[NumberedTree], paths: list[Colu
                 if type(cells[0]) is str:
                     yield number, cells
                     continue
-        tree = _with_numbered_cells(tree)
-        if not text_paths:
-            yield number, [_value_at(tree, path) for path in paths]
+        tree = with_numbered_cells(tree)
+        if all_columns is None:
+            for row in _rows_of(reading, number, tree, text_paths, other_paths):
+                yield number, row
             continue
-        rows_by_column = [list(_rows_at(tree, path, other_paths)) for path in text_paths]
-        for path, rows in zip(text_paths, rows_by_column, strict=True):
-            if any(isinstance(row[0], dict) for row in rows):
-                raise reading.error(f"{'.'.join(path)} holds an object. Name a key in it.", number)
-        for row in _interleaved(rows_by_column):
-            yield number, row
+        present = all_columns.present_in(tree)
+        present_paths = [*named_paths, *(all_columns.paths[index] for index in present)]
+        for row in _rows_of(reading, number, tree, text_paths, present_paths):
+            sparse_cells = SparseCells(zip(present, row[first_of_all:], strict=True))
+            yield number, [*row[:first_of_all], sparse_cells]
+
+
+def _rows_of(
+    reading: Reading,
+    number: int,
+    tree: Any,
+    text_paths: Sequence[ColumnPath],
+    other_paths: Sequence[ColumnPath],
+) -> Iterable[list[Any]]:
+    """Return a row of cells for each text that one tree holds, or one row if none is wanted."""
+    if not text_paths:
+        return [[value_at(tree, path) for path in other_paths]]
+    rows_by_column = [list(rows_at(tree, path, other_paths)) for path in text_paths]
+    for path, rows in zip(text_paths, rows_by_column, strict=True):
+        if any(isinstance(row[0], dict) for row in rows):
+            raise reading.error(f"{'.'.join(path)} holds an object. Name a key in it.", number)
+    return interleaved(rows_by_column)
 
 
 def _search_for_columns(
@@ -103,7 +131,7 @@ def _search_for_columns(
     for number, tree, size in trees:
         first_trees.append((number, tree, size))
         total_bytes += size
-        _count_words(_with_numbered_cells(tree), (), words_by_path)
+        _count_words(with_numbered_cells(tree), (), words_by_path)
         if len(first_trees) < LEAST_RECORDS_SEARCHED and total_bytes < LEAST_BYTES_SEARCHED:
             continue
         is_done = len(first_trees) >= MOST_RECORDS_SEARCHED or total_bytes >= MOST_BYTES_SEARCHED
@@ -142,7 +170,7 @@ def _search_on_for_slots(
         _, tree, size = numbered_tree
         total_bytes += size
         paths_before = len(later_words)
-        _count_words(_with_numbered_cells(tree), (), later_words)
+        _count_words(with_numbered_cells(tree), (), later_words)
         for path in islice(reversed(later_words), len(later_words) - paths_before):
             name = folded_name(".".join(path))
             if name in missing:
@@ -176,72 +204,3 @@ def _outer_key_has_more_words(inner: ColumnPath, words_by_path: Mapping[ColumnPa
         len(path) < len(inner) and words > words_by_path[inner]
         for path, words in words_by_path.items()
     )
-
-
-def _with_numbered_cells(tree: Any) -> Any:
-    """Return a record that is a list of cells as one with the keys 1, 2, ..."""
-    if isinstance(tree, list) and not any(isinstance(cell, dict) for cell in tree):
-        return {str(number): cell for number, cell in enumerate(tree, 1)}
-    return tree
-
-
-def _interleaved(rows_by_column: Sequence[list[list[Any]]]) -> Iterator[list[Any]]:
-    """Yield the first row of each text column, then the second of each, and so on.
-
-    Each row gets a cell for every text column, which is `ABSENT` in all but its own.
-    """
-    for depth in range(max(map(len, rows_by_column))):
-        for column, rows in enumerate(rows_by_column):
-            if depth < len(rows):
-                text, *others = rows[depth]
-                texts = [ABSENT] * len(rows_by_column)
-                texts[column] = text
-                yield texts + others
-
-
-def _rows_at(
-    value: Any, text_path: ColumnPath, other_paths: Sequence[ColumnPath]
-) -> Iterator[list[Any]]:
-    """Yield a row for each value at `text_path`: that value, and the other columns beside it.
-
-    Only lists on the way to the text make rows, so a list of tags never counts a text twice.
-    """
-    if isinstance(value, list):
-        for item in flattened(value):
-            yield from _rows_at(item, text_path, other_paths)
-        return
-    if not text_path or (text_path == BARE_VALUE and not isinstance(value, dict)):
-        others = [value if path == text_path else _value_at(value, path) for path in other_paths]
-        yield [value, *others]
-        return
-    # A column under the text's own key may differ from text to text. Any other is read here.
-    key = text_path[0]
-    inner_indices = [index for index, path in enumerate(other_paths) if path[:1] == (key,)]
-    inner_paths = [other_paths[index][1:] for index in inner_indices]
-    others = [
-        None if index in inner_indices else _value_at(value, path)
-        for index, path in enumerate(other_paths)
-    ]
-    for text, *inner_cells in _rows_at(_child(value, key), text_path[1:], inner_paths):
-        for index, cell in zip(inner_indices, inner_cells, strict=True):
-            others[index] = cell
-        yield [text, *others]
-
-
-def _value_at(value: Any, path: ColumnPath) -> Any:
-    """Return the value at a path, which is a flat list if the path steps through any list."""
-    if isinstance(value, list):
-        return list(flattened([_value_at(item, path) for item in flattened(value)]))
-    if not path or value is None:
-        return value
-    return _value_at(_child(value, path[0]), path[1:])
-
-
-def _child(value: Any, key: str) -> Any:
-    """Return an object's value for a key in any letter case, or None if it has none."""
-    if not isinstance(value, dict):
-        return None
-    if key in value:
-        return value[key]
-    folded_key = folded_name(key)
-    return next((inner for name, inner in value.items() if folded_name(name) == folded_key), None)

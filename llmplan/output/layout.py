@@ -23,7 +23,7 @@ LONG_TEXT = 24  # text that is longer than this wraps before any column is dropp
 
 def natural_width(column: TableColumn) -> int:
     """Return the width in a terminal at which no cell wraps. The heading may wrap at its spaces."""
-    texts = [*column.heading.split(), *column.cells]
+    texts = {*column.heading.split(), *column.cells}
     # A Chinese character takes two places in a terminal, and an accent takes none.
     return max((cell_len(escape.terminal(text)) for text in texts), default=0)
 

@@ -3,21 +3,20 @@
 import io
 from collections.abc import Iterable, Sequence
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
-from rich.table import Table as RichTable
+from rich.style import Style
 from rich.text import Text
 
 from llmplan.blocks import Listing, Table
 from llmplan.output import escape
 from llmplan.output.layout import TERMINAL_GAP, drop_spare_columns, table_width, terminal_widths
 
-# Rich describes a table's borders in eight lines. The third is the rule under the headings.
-_RULE_UNDER_HEADINGS = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
-# Above, right, below and left of a cell. Rich's blank border makes up the rest of the gap.
-_CELL_PADDING = (0, TERMINAL_GAP - 1, 0, 0)
 # Rich may ask the terminal for its size unless it is given a height as well as a width.
 _ANY_HEIGHT = 25
+# Rich wants a console in order to wrap text, but takes nothing from it that matters here.
+_WRAPPING_CONSOLE = Console(file=io.StringIO(), width=1, height=_ANY_HEIGHT)
+_BOLD = Style(bold=True)
 
 
 def render(blocks: Iterable[Table | Listing | RenderableType], *, width: int, colour: bool) -> str:
@@ -37,33 +36,50 @@ def _block(block: Table | Listing | RenderableType, width: int, colour: bool) ->
 
 
 def _table(table: Table, width: int, colour: bool) -> str:
+    """Return a table's lines. Rich's own tables would take a millisecond for each row."""
+    table = drop_spare_columns(table, width)
     if not table.columns:
         return ""
-    table = drop_spare_columns(table, width)
     widths = terminal_widths(table, width)
-    parts: list[RenderableType] = []
+    rule = "─" * table_width(widths, TERMINAL_GAP)
+    lines = []
     if table.title:
-        parts.append(Text(escape.terminal(table.title), style="bold"))
-    parts.append(_rich_table(table, widths))
-    # Rich would crop a table that is too wide, and a cropped number is a wrong number.
-    line_width = max(width, table_width(widths, TERMINAL_GAP))
-    return _printed(parts, line_width, colour)
-
-
-def _rich_table(table: Table, widths: Sequence[int]) -> RichTable:
-    rich_table = RichTable(
-        box=_RULE_UNDER_HEADINGS, show_edge=False, pad_edge=False, padding=_CELL_PADDING
-    )
-    for column, width in zip(table.columns, widths, strict=True):
-        rich_table.add_column(
-            Text(escape.terminal(column.heading)),
-            justify="right" if column.numeric else "left",
-            width=width,
-            overflow="fold",
-        )
+        title = Text(escape.terminal(table.title), style="bold")
+        lines.append(_printed([title], max(width, len(rule)), colour))
+    for line in _row_lines(table.headings, table, widths, from_bottom=True):
+        lines.append(_BOLD.render(line) if colour else line)
+    lines.append(rule)
     for row in table.rows:
-        rich_table.add_row(*(Text(escape.terminal(cell)) for cell in row))
-    return rich_table
+        lines += _row_lines(row, table, widths)
+    return "\n".join(lines)
+
+
+def _row_lines(
+    cells: Sequence[str], table: Table, widths: Sequence[int], from_bottom: bool = False
+) -> list[str]:
+    """Return the lines of one row, whose cells start at its top unless they are `from_bottom`."""
+    wrapped = [_wrapped(cell, width) for cell, width in zip(cells, widths, strict=True)]
+    height = max(map(len, wrapped))
+    aligned = []
+    for cell_lines, column, width in zip(wrapped, table.columns, widths, strict=True):
+        blanks = [""] * (height - len(cell_lines))
+        filled_out = blanks + cell_lines if from_bottom else cell_lines + blanks
+        aligned.append([_padded(line, width, column.numeric) for line in filled_out])
+    gap = " " * TERMINAL_GAP
+    return [gap.join(pieces).rstrip(" ") for pieces in zip(*aligned, strict=True)]
+
+
+def _wrapped(cell: str, width: int) -> list[str]:
+    """Return a cell's lines. Nothing is cropped, since a cropped number is a wrong number."""
+    text = escape.terminal(cell)
+    if cell_len(text) <= width:
+        return [text]
+    return [line.plain.rstrip(" ") for line in Text(text).wrap(_WRAPPING_CONSOLE, width)]
+
+
+def _padded(line: str, width: int, to_the_right: bool) -> str:
+    spaces = " " * (width - cell_len(line))
+    return spaces + line if to_the_right else line + spaces
 
 
 def _printed(parts: Iterable[RenderableType], width: int, colour: bool) -> str:

@@ -50,3 +50,16 @@ def test_examples_cannot_drive_the_terminal(cli, save):
 def test_an_empty_file(cli, save):
     run = cli("inspect", save("a.csv", ""))
     assert run.status == 0 and "0 rows" in run.out
+
+
+def test_each_record_fills_only_the_keys_that_it_has(save):
+    records = [
+        {"text": "a", "likes": {f"user{number}": "yes"}, "Party" if number else "party": "A"}
+        for number in range(3)
+    ]
+    records.append({"text": ["b", "c"], "likes": [{"user1": "no"}, {"user1": "yes"}]})
+    save("a.json", json.dumps(records))
+    for corpus in {"corpus": "a.json"}, {"data": records}:
+        filled = {row.column: row.filled for row in inspect_corpus(**corpus).rows}
+        likes = {"likes.user0": 1, "likes.user1": 3, "likes.user2": 1}
+        assert filled == {"text": 5, "party": 3, "Party": 3, **likes}

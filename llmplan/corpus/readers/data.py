@@ -15,6 +15,7 @@ from llmplan.corpus.columns import ABSENT, as_text, repeated_name
 from llmplan.corpus.options import is_data_frame
 from llmplan.corpus.readers.json import HALF_CHARACTERS
 from llmplan.corpus.reading import Reading, Records
+from llmplan.corpus.trees import SparseCells
 
 DATA_NAME = "data"  # stands where a file's name would, in notes and among the inputs' hashes
 PANDAS_MISSING_TYPES = ("NAType", "NaTType")
@@ -49,6 +50,8 @@ def with_whole_characters(value: Any) -> Any:
     """Return a text, or a list of them, with each half of a character replaced by U+FFFD."""
     if isinstance(value, list):
         return [with_whole_characters(item) for item in value]
+    if isinstance(value, SparseCells):
+        return SparseCells((index, with_whole_characters(cell)) for index, cell in value.items())
     if not isinstance(value, str):
         return value
     # Going through UTF-16 joins the halves that make a pair, and replaces the lone ones.
@@ -56,6 +59,8 @@ def with_whole_characters(value: Any) -> Any:
 
 
 def _encoded(cells: Sequence[Any]) -> bytes:
+    if isinstance(cells[-1], SparseCells):
+        cells = [*cells[:-1], *chain.from_iterable(cells[-1].items())]
     texts = [as_text(cell).encode() for cell in cells if cell is not ABSENT]
     return _AFTER_CELL.join(texts) + _AFTER_ROW
 
