@@ -204,7 +204,7 @@ class Collector:
     def _named_groups(self) -> dict[Group, int]:
         """Return each group's number by its name, in the order of a result's rows."""
         names = [name for name in self._group_numbers if name is not None]
-        return {name: self._group_numbers[name] for name in sorted(names, key=_natural_order)}
+        return {name: self._group_numbers[name] for name in sorted(names, key=natural_order)}
 
 
 def bare_rows(
@@ -215,7 +215,7 @@ def bare_rows(
     return {group: ends.map(as_rows) for group, ends in lengths[layout.tokenizer].items()}
 
 
-def _natural_order(name: str) -> tuple[bool, list[tuple[int, str]], str]:
+def natural_order(name: str) -> tuple[bool, list[tuple[int, str]], str]:
     """Return a sort key that ignores case, puts 2 before 10, and puts the missing group last."""
     pieces = []
     for number, character in re.findall(r"([0-9]+)|(.)", name.casefold(), re.DOTALL):
