@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ MISSING = "(missing)"  # the group of a row whose --by cell is blank
 ABSENT: Any = object()
 # A cell that holds a number, a date or a time, and nothing else.
 NUMBER = re.compile(r"\s*[-+]?\d[\d.,/:-]*\s*")
+
+READERS_OF_HEADERS = ("delimited", "workbook")  # which take a file's first row for its header
 
 LARGEST_IN_DIGITS = 1e21  # from here on, a whole number is written with an exponent
 COLUMNS_LISTED = 40  # in an error
@@ -97,6 +99,13 @@ def columns_named(name: str, header: Sequence[str]) -> list[int]:
     ]
 
 
+def alternatives_in(text: str, header: Sequence[str]) -> list[str]:
+    """Return `a|b` as its names, and any other name alone, as also one that a column has."""
+    if "|" not in text or columns_named(text, header):
+        return [text]
+    return [name for name in map(str.strip, text.split("|")) if name]
+
+
 def usual_text_columns(header: Sequence[str], nested: bool = False) -> list[int]:
     """Return the indices of the columns whose names are usual for a text.
 
@@ -145,6 +154,14 @@ class SlotColumns(NamedTuple):
 NO_SLOTS = SlotColumns()
 
 
+class _TextColumns(NamedTuple):
+    """The columns of one text: just one, unless it was given as `a|b`."""
+
+    names: list[str]
+    found: list[str]  # those of the names that the file has
+    indices: tuple[int, ...]  # of those in the header
+
+
 @dataclass(frozen=True)
 class PickedColumns:
     """The columns of one file that its records carry: first the texts, and then the others."""
@@ -153,6 +170,17 @@ class PickedColumns:
     indices: list[int]  # for each cell of a record, the index of its column in the header
     text_names: list[str]  # as the file spells them
     positions: dict[str, int]  # of the other cells in a record, by the name that was asked for
+    # For the position of each text that was given as `a|b`, those of a and of b, by their names.
+    # One that the file lacks has None. Their cells come after the texts, and before the others.
+    alternatives: dict[int, dict[str, int | None]] = field(default_factory=dict)
+
+    @property
+    def text_positions(self) -> list[int]:
+        """The positions in a record of all the cells that may be a text."""
+        positions: list[int | None] = list(range(len(self.text_names)))
+        for alternatives in self.alternatives.values():
+            positions += alternatives.values()
+        return [position for position in positions if position is not None]
 
 
 @dataclass(frozen=True)
@@ -177,12 +205,14 @@ class ColumnRequest:
     def finds_text_in(self, names: Sequence[str]) -> bool:
         """Return whether one of these names is that of a text column."""
         if self.texts:
-            return any(columns_named(name, names) for name in self.texts)
+            return any(self._found_for(text, names) for text in self.texts)
         return bool(usual_text_columns(names))
 
     def is_met_by(self, paths: Sequence[str]) -> bool:
         """Return whether these dotted paths include all that is needed, apart from the slots."""
-        if not all(columns_named(name, paths) for name in [*self.texts, *self.required]):
+        if not all(self._found_for(text, paths) for text in self.texts):
+            return False
+        if not all(columns_named(name, paths) for name in self.required):
             return False
         return bool(self.texts or not self.has_text or usual_text_columns(paths, nested=True))
 
@@ -191,12 +221,20 @@ class ColumnRequest:
     ) -> PickedColumns:
         """Return the columns to read from a file that has this header."""
         names = column_names(header)
-        text_indices = self._text_indices(header, source, nested)
+        texts = self._texts(header, source, nested)
+        indices = [text.indices[0] for text in texts]
+        alternatives: dict[int, dict[str, int | None]] = {}
+        for text_position, text in enumerate(texts):
+            if len(text.names) > 1:
+                found = {name: position for position, name in enumerate(text.found, len(indices))}
+                alternatives[text_position] = {name: found.get(name) for name in text.names}
+                indices += text.indices
         present = [name for name in self.optional if len(columns_named(name, names)) == 1]
         slots = [name for name in self.slots if not self.is_peek or columns_named(name, names)]
         other_names = [*self.required, *slots, *present]
         others = {name: _index_of(name, names, source) for name in other_names}
-        indices = [*text_indices, *others.values()]
+        positions = {name: position for position, name in enumerate(others, len(indices))}
+        indices += others.values()
         if self.all_columns:
             indices += range(len(names))
         if names and not indices:
@@ -204,20 +242,36 @@ class ColumnRequest:
         return PickedColumns(
             header=list(header),
             indices=indices,
-            text_names=[names[index] for index in text_indices],
-            positions={name: position for position, name in enumerate(others, len(text_indices))},
+            text_names=["|".join(names[index] for index in text.indices) for text in texts],
+            positions=positions,
+            alternatives=alternatives,
         )
 
-    def _text_indices(self, header: Sequence[str], source: CorpusFile, nested: bool) -> list[int]:
+    def _alternatives(self, text: str, names: Sequence[str]) -> list[str]:
+        return alternatives_in(text, names) if self.for_documents else [text]
+
+    def _found_for(self, text: str, names: Sequence[str]) -> list[str]:
+        """Return those of a text's alternatives that are among these names."""
+        return [name for name in self._alternatives(text, names) if columns_named(name, names)]
+
+    def _texts(self, header: Sequence[str], source: CorpusFile, nested: bool) -> list[_TextColumns]:
         if not self.has_text:
             return []
+        names = column_names(header)
         if self.texts:
-            names = column_names(header)
-            return list(dict.fromkeys(_index_of(name, names, source) for name in self.texts))
+            texts: dict[tuple[int, ...], _TextColumns] = {}  # so that none is read twice
+            for text in self.texts:
+                # If none is there, the error is about the whole of what was typed.
+                found = self._found_for(text, names) or [text]
+                indices = tuple(_index_of(name, names, source) for name in found)
+                texts.setdefault(
+                    indices, _TextColumns(self._alternatives(text, names), found, indices)
+                )
+            return list(texts.values())
         index = default_text_column(header, nested)
         if index is not None:
             _refuse_rows_in_one_cell(header, source)
-            return [index]
+            return [_TextColumns([names[index]], [names[index]], (index,))]
         if self.all_columns:
             return []
         _refuse_repeated_text_name(header, source)
@@ -230,7 +284,8 @@ def _index_of(name: str, names: Sequence[str], source: CorpusFile) -> int:
     """Return the index of the one column that has the name that the user gave."""
     indices = columns_named(name, names)
     if not indices:
-        problem = f"{source.name} has no column {name!r}.{suggest(name, names)}"
+        advice = suggest(name, names).lstrip() or _if_there_is_no_header(names, source)
+        problem = Wording.joined(f"{source.name} has no column {name!r}.", advice)
         raise ColumnChoiceError(problem, _list_columns(names), about=name)
     if len(indices) > 1:
         raise repeated_name(name, source, about=name)
@@ -256,13 +311,22 @@ def _refuse_repeated_text_name(header: Sequence[str], source: CorpusFile) -> Non
 
 def _no_default_text(header: Sequence[str], source: CorpusFile) -> InputError:
     """Return the error for a file in which no column can be taken for the text."""
+    problem = Wording(
+        "{file}: cannot tell which column is the text. Name it with {--text}.", file=source.name
+    )
     return ColumnChoiceError(
-        Wording(
-            "{file}: cannot tell which column is the text. Name it with {--text}.", file=source.name
-        ),
+        Wording.joined(problem, _if_there_is_no_header(header, source)),
         f"{_list_columns(column_names(header))} `llmplan inspect` shows an example of each.",
         about=source.typed_name,
     )
+
+
+def _if_there_is_no_header(header: Sequence[str], source: CorpusFile) -> Wording | str:
+    """Return the advice for a table whose first row may be data, or '' for any other file."""
+    is_numbered = list(header) == numbered_names(len(header))  # as under --no-header
+    if source.read_as.reader not in READERS_OF_HEADERS or is_numbered:
+        return ""
+    return Wording("If the first row is data, add {--no-header} and give columns by number.")
 
 
 def repeated_name(name: str, source: CorpusFile, about: str) -> InputError:

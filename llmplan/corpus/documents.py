@@ -15,11 +15,12 @@ from llmplan.corpus.columns import (
     folded_name,
     label_of,
 )
+from llmplan.corpus.first_filled import with_first_filled
 from llmplan.corpus.groups import group_of
 from llmplan.corpus.options import CorpusOptions
 from llmplan.corpus.reading import Reading, Records
 from llmplan.corpus.sources import CorpusFile
-from llmplan.corpus.text_notes import note_what_is_read
+from llmplan.corpus.text_notes import TEXTS_CHECKED, note_if_encoded_twice, note_what_is_read
 from llmplan.notes import Importance, NoteKind
 
 
@@ -110,6 +111,8 @@ def read_documents(
         records = id_maker.counting(records)
     if options.where:
         records = where.keep_matching(reading, records, built_in)
+    if reading.picked.alternatives:
+        records = with_first_filled(reading, records)
     if observer:
         records = observer(reading, records)
     slot_cells_of = _slot_reader(reading, slot_names, built_in) if slot_names else None
@@ -240,6 +243,7 @@ def _documents_of(
     new_tuple = tuple.__new__  # makes a Document twice as fast as Document(...) does
     document_id = ""
     group = None
+    texts_to_check = TEXTS_CHECKED
     for number, cells in records:
         if read_group is not None:
             group = read_group(cells)
@@ -257,6 +261,9 @@ def _documents_of(
                 text = ""
             elif len(text) > longest:
                 raise reading.too_long(number)
+            elif texts_to_check and not text.isascii():
+                texts_to_check -= 1
+                note_if_encoded_twice(reading, text, number)
             if id_maker is not None:
                 document_id = id_maker.id_of(number, cells, position) + id_ending
             if slot_cells_of is None:

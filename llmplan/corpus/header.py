@@ -32,6 +32,12 @@ SURVEY_LABELS = NoteKind(
     "Left out {count} of survey labels below the header of {files}.",
     methods="We left out {count} of survey labels below the header of {files}.",
 )
+HEADER_LIKE_DATA = NoteKind(
+    Importance.WARNING,
+    "The row that was taken for the header of {files} looks like the rows below it, and was not "
+    "counted.",
+    advice="If it is data, add {--no-header} and give columns by number.",
+)
 REPEATED_HEADERS = NoteKind(
     Importance.CAVEAT,
     "Left out {count} repeating the header, first in {place}.",
@@ -41,6 +47,7 @@ BLANK_ROWS = NoteKind(
     Importance.CAVEAT, "Left out {count} in {files}.", methods="We left out {count} in {files}."
 )
 
+_SURE_NAMES = frozenset({"id", "text"})  # a row with one of these is a header, whatever is below
 # Qualtrics's name for a column, and the label that it writes beneath.
 _QUALTRICS_LABELS = {
     ("v1", "responseid"),
@@ -72,11 +79,12 @@ def first_filled_row(grid: Grid) -> int | None:
 
 def header_by_name(grid: Grid, request: ColumnRequest) -> int | None:
     """Return the index of the row that names the text column, if any does."""
+    # A name that the user gave is trusted, where a usual one or a number could be a value.
+    is_trusted = not all(name.isdecimal() for name in request.texts)
     candidates = []
     for index, row in enumerate(grid):
         names = [cell for cell in row if len(cell) < LONGEST_NAME]
-        # A name that the user gave is trusted, where a usual one could be a value.
-        if request.finds_text_in(names) and (request.texts or not _is_data_row(grid, index)):
+        if request.finds_text_in(names) and (is_trusted or not _is_data_row(grid, index)):
             candidates.append(index)
     if not candidates:
         return None
@@ -114,6 +122,25 @@ def survey_label_rows(header: Sequence[str], below: Grid) -> int:
     names_with_labels = zip(map(folded_name, header), labels, strict=False)
     is_qualtrics = not _QUALTRICS_LABELS.isdisjoint(names_with_labels)
     return 1 if is_qualtrics or _SURVEYMONKEY_LABEL in labels else 0
+
+
+def looks_like_data(header: Sequence[str], below: Grid) -> bool:
+    """Return whether a header has a number above numbers, or a label that recurs beneath it."""
+    names = [name.strip() for name in header]
+    if not _SURE_NAMES.isdisjoint(folded_name(name[:LONGEST_LABEL]) for name in names):
+        return False
+    named = [name for name in names if name]
+    if named == [str(number) for number in range(len(named))] and len(named) > 1:
+        return False  # pandas numbers the columns of a frame that has no names
+    rows = [[cell.strip() for cell in row] for row in below if len(row) == len(names)]
+    rows = [row for row in rows if row != names]  # files that were joined repeat their header
+    for index, name in enumerate(names):
+        cells = [row[index] for row in rows if row[index]]
+        if not name or not cells:
+            continue
+        if name in cells or all(map(NUMBER.fullmatch, [name, *cells])):
+            return True
+    return False
 
 
 def _is_full_enough(row: Sequence[str], below: Grid) -> bool:

@@ -16,6 +16,7 @@ from llmplan.corpus.options import CorpusOptions, reading_options
 from llmplan.corpus.profile import ColumnProfile, ColumnRole, likeliest_text_column
 from llmplan.corpus.read import Corpus
 from llmplan.corpus.reading import Reading, Records
+from llmplan.corpus.text_notes import uncut_tweet_columns
 from llmplan.corpus.trees import SparseCells
 from llmplan.notes import Importance, NoteKind
 from llmplan.options import flag_name
@@ -142,6 +143,7 @@ class _CorpusSurvey:
     text_hashes: set[int] = field(default_factory=set)
     text_is_known: bool = True  # in every file
     columns_from_start: bool = False  # in any file
+    uncut_tweets: str | None = None  # the value of --text that reads whole tweets
 
     def read(self) -> None:
         """Read the whole corpus."""
@@ -176,6 +178,7 @@ class _CorpusSurvey:
             self.formats.append(file_format)
         if not reading.picked.text_names:
             self.text_is_known = False
+        self.uncut_tweets = self.uncut_tweets or uncut_tweet_columns(reading)
         self.columns_from_start |= reading.columns_from_start
         profiles = self._profiles_of(reading)
         # Each record ends with a cell for every column of its file.
@@ -204,8 +207,8 @@ class _CorpusSurvey:
         id_position = picked.positions.get(self.corpus.options.id or DEFAULT_ID_COLUMN)
         if id_position is not None:
             profiles[picked.indices[id_position]].role = "id"
-        for index in picked.indices[: len(picked.text_names)]:
-            profiles[index].role = "text"
+        for position in picked.text_positions:
+            profiles[picked.indices[position]].role = "text"
         return profiles
 
 
@@ -239,7 +242,8 @@ def inspect_corpus(options: InspectOptions) -> Inspection:
     command_words = []
     if profiles and options.corpus:
         suggested_text = None if survey.text_is_known else likeliest_text_column(profiles)
-        command_words = _count_command(options, suggested_text)
+        whole_tweets = None if options.text else survey.uncut_tweets
+        command_words = _count_command(options, suggested_text or whole_tweets)
     files = corpus.sources if options.corpus else []
     summary = CorpusSummary(
         formats=survey.formats or ["Empty"],

@@ -6,6 +6,9 @@ from operator import itemgetter
 from typing import Any
 
 from llmplan.corpus.columns import (
+    ColumnRequest,
+    PickedColumns,
+    alternatives_in,
     columns_named,
     default_text_column,
     flattened,
@@ -16,6 +19,7 @@ from llmplan.corpus.trees import (
     BARE_VALUE,
     PathIndex,
     SparseCells,
+    first_filled_path,
     interleaved,
     rows_at,
     value_at,
@@ -58,9 +62,11 @@ def pick_paths(reading: Reading, trees: Trees) -> tuple[list[NumberedTree], list
     }
     if not paths_by_name:
         raise reading.error("its records hold no values.")
+    if reading.columns_from_start:
+        paths_by_name |= _unseen_alternatives(reading.request, list(paths_by_name))
     header = list(paths_by_name)
     paths = list(paths_by_name.values())
-    text_index = default_text_column(header, nested=True)
+    text_index = None if reading.request.texts else default_text_column(header, nested=True)
     trust_inner_keys = text_index is None or not _outer_key_has_more_words(
         paths[text_index], {path: words_by_path[path] for path in paths}
     )
@@ -77,7 +83,8 @@ def records_of(reading: Reading, trees: Iterable[NumberedTree], paths: list[Colu
     first_of_all = len(paths) - len(reading.picked.header)
     all_columns = PathIndex(paths[first_of_all:]) if reading.request.all_columns else None
     named_paths = paths[text_count:first_of_all]
-    is_flat = text_count <= 1 and all(len(path) == 1 for path in paths)
+    alternative_paths = _alternative_paths(reading.picked, paths)
+    is_flat = text_count <= 1 and not alternative_paths and all(len(path) == 1 for path in paths)
     # The spare key at the end makes itemgetter return a tuple even for one column.
     cells_of = itemgetter(*(path[0] for path in paths), paths[0][0])
     for number, tree, _ in trees:
@@ -92,6 +99,8 @@ def records_of(reading: Reading, trees: Iterable[NumberedTree], paths: list[Colu
                     yield number, cells
                     continue
         tree = with_numbered_cells(tree)
+        for position, candidates in alternative_paths.items():
+            text_paths[position] = first_filled_path(tree, candidates)
         if all_columns is None:
             for row in _rows_of(reading, number, tree, text_paths, other_paths):
                 yield number, row
@@ -118,6 +127,27 @@ def _rows_of(
         if any(isinstance(row[0], dict) for row in rows):
             raise reading.error(f"{'.'.join(path)} holds an object. Name a key in it.", number)
     return interleaved(rows_by_column)
+
+
+def _alternative_paths(
+    picked: PickedColumns, paths: Sequence[ColumnPath]
+) -> dict[int, list[ColumnPath]]:
+    """Return the paths of a and b for each text that was given as `a|b`, by its position."""
+    return {
+        text_position: [paths[position] for position in positions.values() if position is not None]
+        for text_position, positions in picked.alternatives.items()
+    }
+
+
+def _unseen_alternatives(request: ColumnRequest, header: Sequence[str]) -> dict[str, ColumnPath]:
+    """Return a path for each name in `a|b` that the first records lack, as a later one may not."""
+    unseen: dict[str, ColumnPath] = {}
+    for text in request.texts:
+        names = alternatives_in(text, header)
+        missing = [name for name in names if not columns_named(name, header)]
+        if len(missing) < len(names):
+            unseen |= {name: tuple(name.split(".")) for name in missing}
+    return unseen
 
 
 def _search_for_columns(

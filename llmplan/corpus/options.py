@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from llmplan.corpus.formats import ALIASES, FORMATS
+from llmplan.corpus.sentence_rules import names_a_language
 from llmplan.options import (
     LONGEST_QUOTED,
     Accepts,
@@ -18,6 +19,7 @@ from llmplan.options import (
     Options,
     as_list,
 )
+from llmplan.wording import Wording
 
 
 def _known_format(name: str) -> str:
@@ -35,6 +37,15 @@ def _check_encoding(name: str) -> str:
         shown = name[:LONGEST_QUOTED]
         raise ValueError(f"{shown!r} is not an encoding; try cp1252 or utf-16") from None
     return name
+
+
+def _escape_character(typed: str) -> str:
+    """Return the character that was typed. A shell may leave a backslash doubled."""
+    character = "\\" if typed.lower() in ("backslash", "\\\\") else typed
+    if len(character) != 1 or character.isalnum() or character.isspace() or character in ',;|"':
+        shown = typed[:LONGEST_QUOTED]
+        raise ValueError(f"must be one sign that is no separator or quote, not {shown!r}")
+    return character
 
 
 def _as_conditions(value: object) -> object:
@@ -147,6 +158,7 @@ Conditions = Annotated[
     Accepts(str | Sequence[str] | Mapping[str, object]),
 ]
 FormatName = Annotated[str, AfterValidator(_known_format)]
+EscapeCharacter = Annotated[str, AfterValidator(_escape_character)]
 EncodingName = Annotated[str, AfterValidator(_check_encoding)]
 # With the type Any, pydantic neither wraps nor copies a generator or a column.
 Texts = Annotated[Any, AfterValidator(_as_texts), Accepts(Iterable[object] | None)]
@@ -176,6 +188,9 @@ class TableOptions(Options):
         "or the table in a database.",
     )
     no_quotes: bool = Field(default=False, description="Read quotes as plain characters.")
+    escape: Annotated[EscapeCharacter | None, Flag("CHAR")] = Field(
+        default=None, description="The character before a quote within a cell, such as a backslash."
+    )
     no_header: bool = Field(
         default=False, description="The first row is data, and columns are named 1, 2, ..."
     )
@@ -228,6 +243,7 @@ class CorpusOptions(TableOptions):
     text: Annotated[Columns, Flag("COL")] = Field(
         default=(),
         description="The text column, or a dotted path in JSON. Repeat it for several. "
+        "'a|b' is the first of them that is filled. "
         "Left out: the only column, or the one with a usual name.",
     )
     id: Annotated[NameOrNumber | None, Flag("COL")] = Field(
@@ -241,12 +257,28 @@ class CorpusOptions(TableOptions):
     split: Annotated[Literal["paragraph", "sentence"] | None, AnyCase] = Field(
         default=None, description="Make each paragraph or sentence a document."
     )
+    language: Annotated[str | None, Flag("NAME"), Field(min_length=1)] = Field(
+        default=None,
+        description="Whose rules --split sentence follows: a language, such as de or German, or "
+        "the column that names each row's.",
+    )
     element: Annotated[str | None, Flag("NAME")] = Field(
         default=None, description="The XML element that is a document, such as u in TEI."
     )
     skip_unreadable: bool = Field(
         default=False, description="Carry on past files that cannot be read, and list them."
     )
+
+    @model_validator(mode="after")
+    def _check_language_applies(self) -> Self:
+        if self.language and self.split != "sentence":
+            raise ValueError(Wording("{--language} applies only with {--split:sentence}"))
+        return self
+
+    @property
+    def language_column(self) -> str | None:
+        """The column that --language names, if it does not name a language."""
+        return None if self.language is None or names_a_language(self.language) else self.language
 
     @property
     def has_corpus(self) -> bool:

@@ -9,7 +9,7 @@ from llmplan.corpus.log import ReadLog, TooManyGroupsError
 from llmplan.corpus.options import CorpusOptions
 from llmplan.corpus.reading import FilePart, Reading, Records, reader_of
 from llmplan.corpus.sources import CorpusFile
-from llmplan.corpus.split import split_documents
+from llmplan.corpus.split import split_documents, unknown_language
 from llmplan.errors import InputError
 from llmplan.wording import Wording
 
@@ -73,8 +73,11 @@ def _read(
     partition: Partition, log: ReadLog, observer: RecordObserver | None
 ) -> Iterator[Document]:
     options = partition.options
+    slots = partition.slots
+    if options.language_column:  # it travels with each document as far as `split_documents`
+        slots = slots._replace(names=(*slots.names, options.language_column))
     request = column_request(
-        partition.source, options, partition.ids, partition.slots, all_columns=observer is not None
+        partition.source, options, partition.ids, slots, all_columns=observer is not None
     )
     reading = Reading(
         source=partition.source,
@@ -85,9 +88,14 @@ def _read(
         element=options.element,
         is_whole_corpus=partition.is_only_file and not options.split,
     )
-    documents = read_documents(reading, options, partition.ids, partition.slots.names, observer)
+    try:
+        documents = read_documents(reading, options, partition.ids, slots.names, observer)
+    except InputError as error:
+        if options.language_column and error.about == options.language_column:
+            raise unknown_language(options.language_column, partition.source.name) from error
+        raise
     if options.split:
-        return split_documents(documents, options.split, log, partition.source.name)
+        return split_documents(documents, options, log, partition.source.name)
     return documents
 
 

@@ -15,7 +15,7 @@ from llmplan.corpus.partition import Partition, file_parts, read_partition
 from llmplan.corpus.peek import FoundColumns, peek_at_files, without_columns
 from llmplan.corpus.readers.data import DATA_NAME
 from llmplan.corpus.sources import CorpusFile, FileFinder
-from llmplan.corpus.split import split_documents
+from llmplan.corpus.split import split_documents, unknown_language
 from llmplan.corpus.texts import TEXTS_NAME, documents_from_texts
 from llmplan.errors import InputError
 from llmplan.files import StrPath, sha256_file
@@ -30,6 +30,7 @@ _READERS_BY_OPTION = {
     "sheet": ("workbook", "r"),
     "element": ("xml",),
     "no_header": ("delimited", "workbook"),
+    "escape": ("delimited",),
 }
 _OPTIONS_FOR_COLUMNS = ("text", "id", "by", "where")
 _OPTIONS_FOR_FILES = ("input_format", "encoding", *_READERS_BY_OPTION)
@@ -102,7 +103,7 @@ class Corpus:
         if self.options.texts is not None:
             documents = documents_from_texts(self.options.texts, self.log, self.ids)
             if self.options.split:
-                documents = split_documents(documents, self.options.split, self.log, TEXTS_NAME)
+                documents = split_documents(documents, self.options, self.log, TEXTS_NAME)
             yield from documents
             return
         for pipe in self._peeked_pipes:
@@ -207,6 +208,8 @@ class Corpus:
             for name in (*_OPTIONS_FOR_COLUMNS, *_OPTIONS_FOR_FILES):
                 if values[name]:
                     raise InputError(f"{name}= is for files, and texts= has no columns.")
+            if self.options.language_column:
+                raise unknown_language(self.options.language_column)
             return
         if self.options.data is not None:
             for name in (*_OPTIONS_FOR_FILES, "no_quotes"):

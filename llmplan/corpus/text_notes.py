@@ -1,23 +1,67 @@
 """The notes that say which text of a file is read, and that warn if it may be the wrong one."""
 
+import codecs
 import re
 from collections.abc import Sequence
 
-from llmplan.corpus.columns import NUMBER, as_text, folded_name, usual_text_columns
+from llmplan.corpus.columns import (
+    NUMBER,
+    READERS_OF_HEADERS,
+    as_text,
+    folded_name,
+    usual_text_columns,
+)
 from llmplan.corpus.reading import WHAT_WAS_READ, Reading, Record
 from llmplan.notes import Importance, NoteKind
 from llmplan.units import listing
 
-# Twitter cuts a long `text` short, and keeps the whole of it under these keys.
-UNCUT_TWEET_COLUMNS = ("extended_tweet.full_text", "note_tweet.text")
+# Twitter cuts a long text or a retweet short, and keeps the whole of it under one of these keys.
+UNCUT_TWEET_KEYS = (
+    "retweeted_status.extended_tweet.full_text",
+    "retweeted_status.full_text",
+    "retweeted_status.text",
+    "extended_tweet.full_text",
+    "note_tweet.text",
+)
+TEXTS_CHECKED = 1000  # of a file, for double encoding; those in plain ASCII do not count
+CHARACTERS_CHECKED = 10_000  # of each
 CANDIDATES_LISTED = 5
 _PLAIN_NAME = re.compile(r"\w{1,30}")  # one short word, which is unlikely to be somebody's answer
+_JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 
 READ_WITHOUT_COLUMNS = NoteKind(Importance.CHOICE, "Read {files} as {detail}.")
 READ_ONLY_COLUMN = NoteKind(
     Importance.CHOICE,
     "Read the only column of {files}, below its first row.",
     advice="If that row is a text too, add {--no-header}.",
+)
+READ_NAMED_ONLY_COLUMN = NoteKind(
+    Importance.CHOICE,
+    "Read column {detail} of {files}.",
+    advice="If that is a text and no heading, add {--no-header}.",
+)
+CUT_TWEETS = NoteKind(
+    Importance.WARNING,
+    "Twitter cuts long tweets short in the column of {files} that was read.",
+    advice='{--text} "{detail}" takes the whole text wherever there is one.',
+)
+ENCODED_TWICE = NoteKind(
+    Importance.WARNING,
+    "The text of {files} seems to have been encoded twice, first in {place}: Ã© stands for é, as "
+    "in Facebook's exports. It was counted as it stands, which takes more tokens.",
+    advice="Repair it first, as with `fix_encoding` in the Python package ftfy.",
+)
+NOT_IN_THAT_ENCODING = NoteKind(
+    Importance.WARNING,
+    "The text of {files} is garbled, first in {place}: Ã© stands for é, as when UTF-8 is read as "
+    "another encoding.",
+    advice="Try it without {--encoding}.",
+)
+JSON_WITHIN_JSON = NoteKind(
+    Importance.WARNING,
+    "The records of {files} are strings that hold JSON, as when it is encoded twice, so their keys "
+    "and braces were counted as text.",
+    advice="Decode each once, as `jq -r` does, and count the result.",
 )
 OTHER_TEXT_COLUMNS = NoteKind(
     Importance.WARNING, "{detail} in {files} could be the text too.", advice="{--text} chooses."
@@ -37,8 +81,43 @@ def note_what_is_read(
         _note_text(reading)
         if not reading.request.texts and reading.source.read_as.has_columns:
             _warn_about_default_text(reading, first_records)
+        if whole_tweets := uncut_tweet_columns(reading):
+            reading.note(CUT_TWEETS, detail=whole_tweets)
     elif slot_names:
         _note_columns(reading, slot_names)
+
+
+def uncut_tweet_columns(reading: Reading) -> str | None:
+    """Return the value for --text that reads whole tweets, if the column that is read cuts them."""
+    picked = reading.picked
+    if len(picked.text_names) != 1 or picked.alternatives:
+        return None
+    [text_name] = picked.text_names
+    # A tweet may lie within a record, as in `data.text`.
+    parent, dot, key = text_name.rpartition(".")
+    if key not in ("text", "full_text"):
+        return None
+    candidates = [parent + dot + uncut_key for uncut_key in UNCUT_TWEET_KEYS]
+    uncut = [name for name in candidates if name in picked.header]
+    return "|".join([*uncut, text_name]) if uncut else None
+
+
+def note_if_encoded_twice(reading: Reading, text: str, number: int) -> None:
+    """Warn if a text is the bytes of UTF-8, each taken for a character. Nothing is repaired."""
+    start = text[:CHARACTERS_CHECKED]
+    for encoding in "latin-1", "cp1252":
+        try:
+            # This decoder lets the last character be cut short.
+            codecs.getincrementaldecoder("utf-8")().decode(start.encode(encoding))
+        except UnicodeError:
+            continue
+        # A few sound texts get this far by chance, such as "Spaß…".
+        from ftfy.badness import is_bad
+
+        if is_bad(start):
+            kind = NOT_IN_THAT_ENCODING if reading.options.encoding else ENCODED_TWICE
+            reading.note(kind, at=number)
+        return
 
 
 def _note_text(reading: Reading) -> None:
@@ -48,8 +127,8 @@ def _note_text(reading: Reading) -> None:
     if not file_format.has_columns:
         unit = "file" if file_format.unit == "file" else "line"
         reading.note(READ_WITHOUT_COLUMNS, detail=f"{file_format.label}, one document a {unit}")
-    elif is_default and file_format.has_header and _header_may_be_a_text(reading):
-        reading.note(READ_ONLY_COLUMN)  # somebody's answer has no place in a note
+    elif is_default and _header_may_be_a_text(reading):
+        _note_only_column(reading)
     elif is_default and reading.source.format == "xml" and not reading.element:
         reading.note(READ_WITHOUT_COLUMNS, detail="XML, one document a file")
     else:
@@ -65,9 +144,19 @@ def _note_columns(reading: Reading, names: Sequence[str]) -> None:
 
 
 def _header_may_be_a_text(reading: Reading) -> bool:
-    if usual_text_columns(reading.picked.header, reading.nested):
+    """Return whether a first row was taken for the header, though it has no usual name."""
+    if reading.source.read_as.reader not in READERS_OF_HEADERS or reading.options.no_header:
         return False
-    return not _PLAIN_NAME.fullmatch(reading.picked.text_names[0])
+    return not usual_text_columns(reading.picked.header)
+
+
+def _note_only_column(reading: Reading) -> None:
+    [name] = reading.picked.text_names
+    if _PLAIN_NAME.fullmatch(name):
+        section = f" in {reading.section}" if reading.section else ""
+        reading.note(READ_NAMED_ONLY_COLUMN, detail=f"{name!r}{section}")
+    else:
+        reading.note(READ_ONLY_COLUMN)  # somebody's answer has no place in a note
 
 
 def _warn_about_default_text(reading: Reading, first_records: Sequence[Record]) -> None:
@@ -75,7 +164,6 @@ def _warn_about_default_text(reading: Reading, first_records: Sequence[Record]) 
     header = reading.picked.header
     text_name = reading.picked.text_names[0]
     candidates = [header[index] for index in usual_text_columns(header, reading.nested)]
-    candidates += [name for name in header if name in UNCUT_TWEET_COLUMNS]
     others = [repr(name) for name in candidates if folded_name(name) != folded_name(text_name)]
     if others:
         reading.note(OTHER_TEXT_COLUMNS, detail=f"Column {listing(others, most=CANDIDATES_LISTED)}")
@@ -85,3 +173,6 @@ def _warn_about_default_text(reading: Reading, first_records: Sequence[Record]) 
     only_numbers = any(texts) and all(NUMBER.fullmatch(text) for text in texts if text)
     if is_start_of_file and only_numbers and len(header) > 1:
         reading.note(NUMBERS_AS_TEXT, detail=repr(text_name))
+    is_bare_json = reading.source.read_as.reader in ("json", "jsonl") and len(header) == 1
+    if is_start_of_file and is_bare_json and texts and all(map(_JSON_OPENING.match, texts)):
+        reading.note(JSON_WITHIN_JSON)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from llmplan.corpus.columns import ABSENT, flattened, folded_name
+from llmplan.corpus.columns import ABSENT, as_text, flattened, folded_name
 
 ColumnPath = tuple[str, ...]  # ("data", "text") is the column data.text
 
@@ -96,6 +96,15 @@ def rows_at(
         for index, cell in zip(inner_indices, inner_cells, strict=True):
             others[index] = cell
         yield [text, *others]
+
+
+def first_filled_path(tree: Any, paths: Sequence[ColumnPath]) -> ColumnPath:
+    """Return the first of the paths at which a tree holds anything, or else the last of them."""
+    *earlier, last = paths
+    for path in earlier:
+        if any(as_text(value).strip() for value in flattened([value_at(tree, path)])):
+            return path
+    return last
 
 
 def value_at(value: Any, path: ColumnPath) -> Any:

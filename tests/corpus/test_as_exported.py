@@ -22,7 +22,7 @@ def test_a_reddit_preview_is_not_taken_for_the_post(read, refusal, save):
 
 def test_a_cut_tweet_points_to_the_whole_one(read, save):
     tweet = {"text": "We…", "extended_tweet": {"full_text": "We the people"}}
-    assert "'extended_tweet.full_text'" in read(save("a.jsonl", lines(tweet))).notes
+    assert "extended_tweet.full_text|text" in read(save("a.jsonl", lines(tweet))).notes
 
 
 def test_a_twitter_archive_is_never_counted_as_prose(read, refusal, save):

@@ -96,7 +96,7 @@ def test_an_error_in_a_table_is_about_its_name(save):
 def test_only_real_options_are_fields_and_they_come_back_from_a_worker(error_of, save):
     name = save("my --by {--id}.csv", "q1,q2\na,b\n")
     error = pickle.loads(pickle.dumps(error_of(name)))
-    assert list(error.wording.flags()) == ["--text"]
+    assert list(error.wording.flags()) == ["--text", "--no-header"]
     assert str(error).startswith(name) and "q1 and q2" in str(error) and error.about == name
     error = error_of(name, save("b.txt", "b"))
-    assert list(error.wording.flags()) == ["--text", "--skip-unreadable"]
+    assert list(error.wording.flags()) == ["--text", "--no-header", "--skip-unreadable"]

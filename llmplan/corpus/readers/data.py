@@ -87,7 +87,7 @@ def _frame_records(reading: Reading, frame: Any) -> Records:
     first_trees = ((0, _plain(dict(zip(names, row, strict=True))), 0) for row in first_rows)
     _, paths = nested.pick_paths(reading, first_trees)
     reading.columns_from_start = False
-    positions = {path[0]: names.index(path[0]) for path in paths}
+    positions = {path[0]: names.index(path[0]) for path in paths if path[0] in names}
     for name in positions:
         if names.count(name) > 1:
             raise repeated_name(name, reading.source, about=name)

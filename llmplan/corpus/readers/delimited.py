@@ -1,19 +1,16 @@
 """CSV, TSV and other files whose cells have a delimiter between them."""
 
-import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
 from operator import itemgetter
-from types import ModuleType
-from typing import Any, NamedTuple
 
 from llmplan.corpus import header, limits
 from llmplan.corpus.columns import numbered_names
 from llmplan.corpus.header import Grid
+from llmplan.corpus.readers.csv_dialect import CHARACTERS_SAMPLED, CsvDialect, CsvError
 from llmplan.corpus.reading import Reading, Records
 from llmplan.errors import InputError
 from llmplan.notes import Importance, NoteKind
@@ -22,69 +19,25 @@ from llmplan.wording import Wording
 
 # Stands in for the delimiter of a file with one column, whose commas are text. It is no character.
 NO_DELIMITER = "\uffff"
-# How much of a file is sampled to find its delimiter and header. A row may take several lines.
+# So many lines are sampled to find a file's delimiter and header. A row may take several lines.
 LINES_SAMPLED = 2 * header.ROWS_SEARCHED
-CHARACTERS_SAMPLED = 1_000_000
 LONGEST_ROW_NUMBER = 18  # digits
 # Excel's way to state the delimiter: a first line such as sep=;
 _SEP_LINE = re.compile(r'"?sep=(?P<delimiter>[^"\n])"?[,;\t]*\n?', re.IGNORECASE)
+# In a file that doubles its quotes, one that follows a backslash is doubled or ends its cell.
+_ESCAPED_QUOTE = re.compile(r'\\"(?![",;\t|\n]|$)')
+_IF_ESCAPED = (
+    "If a backslash comes before each quote or separator in a text, add {--escape:backslash}."
+)
 
+BACKSLASHES_KEPT = NoteKind(
+    Importance.WARNING, "Backslashes before quotes in {files} were counted as text.", _IF_ESCAPED
+)
 SWALLOWED_ROWS = NoteKind(
     Importance.WARNING,
     "{place}: a quoted cell runs over lines that look like whole rows ({count} in all).",
     advice="If the quotes are part of the text, add {--no-quotes}.",
 )
-
-
-def _own_csv_parser() -> ModuleType:
-    """Return a second instance of the parser behind `csv`, which allows cells of any usual length.
-
-    `csv` refuses a cell of over 131,072 characters, and to raise that limit would raise it for all
-    other code in the process. But each instance of the parser has its own limit (see PEP 630), so
-    this one leaves nothing to restore, however readings overlap or end.
-    """
-    spec = find_spec("_csv")
-    assert spec and spec.loader
-    parser = module_from_spec(spec)
-    spec.loader.exec_module(parser)
-    parser.field_size_limit(limits.MAX_DOCUMENT)
-    return parser
-
-
-_csv_parser = _own_csv_parser()
-
-
-class _SampledRows(NamedTuple):
-    rows: list[list[str]]
-    lines_above: list[int]  # how many lines come before each row
-
-
-@dataclass(frozen=True)
-class CsvDialect:
-    """How the cells of a file are written."""
-
-    delimiter: str
-    quotes: bool  # False if a quote is a plain character
-    padded: bool = False  # a space follows each delimiter
-
-    def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
-        """Return a `csv.reader` of these lines. A `strict` one refuses misplaced quotes."""
-        return _csv_parser.reader(
-            lines,
-            delimiter=self.delimiter,
-            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
-            skipinitialspace=self.padded,
-            strict=strict,
-        )
-
-    def sample(self, lines: Sequence[str]) -> _SampledRows:
-        """Return the rows that these lines make, whether or not they are well formed."""
-        reader = self.reader((line[:CHARACTERS_SAMPLED] for line in lines), strict=False)
-        sample = _SampledRows(rows=[], lines_above=[0])
-        for row in reader:
-            sample.rows.append(row)
-            sample.lines_above.append(reader.line_num)
-        return sample
 
 
 def read(reading: Reading) -> Records:
@@ -119,7 +72,8 @@ def _find_table(
     The two are found together, since a header shows itself only under the right delimiter.
     """
     quotes = not reading.options.no_quotes
-    dialects = [CsvDialect(delimiter, quotes, padded=True) for delimiter in delimiters]
+    escape = reading.options.escape
+    dialects = [CsvDialect(delimiter, quotes, escape, padded=True) for delimiter in delimiters]
     samples = {dialect: dialect.sample(lines) for dialect in dialects}
     file_goes_on = len(lines) >= LINES_SAMPLED or sum(map(len, lines)) > CHARACTERS_SAMPLED
     for sample in samples.values():
@@ -144,7 +98,7 @@ def _find_table(
         reading.note(header.TITLE_ROWS, count=len(titles))
     lines_above = samples[dialect].lines_above[header_index]
     if widths[dialect] == 1:
-        return CsvDialect(NO_DELIMITER, quotes), lines_above
+        return CsvDialect(NO_DELIMITER, quotes, escape), lines_above
     return replace(dialect, padded=_is_padded(lines[lines_above], dialect)), lines_above
 
 
@@ -196,6 +150,8 @@ def _records(
     reader = dialect.reader(chain(first_lines, later_lines))
     last_line = lines_above  # of the rows that have been read
     blank_rows = 0
+    if not dialect.escape and any(map(_ESCAPED_QUOTE.search, first_lines)):
+        reading.note(BACKSLASHES_KEPT)
     try:
         if reading.options.no_header:
             names = numbered_names(len(first_row))
@@ -227,7 +183,7 @@ def _records(
             if last_line > line and _seems_to_swallow_rows(row, dialect.delimiter):
                 reading.note(SWALLOWED_ROWS, count=1, noun="such cell", at=line)
             yield line, cells_of(row)
-    except _csv_parser.Error as error:
+    except CsvError as error:
         raise _misquoted(reading, str(error), last_line + 1) from error
     if blank_rows:
         reading.note(header.BLANK_ROWS, count=blank_rows, noun="blank row")
@@ -241,6 +197,8 @@ def _read_names(
     label_rows = header.survey_label_rows(names, sampled_rows)
     if list(islice(reader, label_rows)):
         reading.note(header.SURVEY_LABELS, count=label_rows)
+    if reading.request.for_documents and header.looks_like_data(names, sampled_rows[label_rows:]):
+        reading.note(header.HEADER_LIKE_DATA)
     return _with_unnamed_column(names, sampled_rows[label_rows:], lines)
 
 
@@ -272,10 +230,12 @@ def _fitted_to_header(reading: Reading, row: list[str], names: list[str], line: 
     else:
         remedy = "Complete or remove the row, or put double quotes around a text of several lines."
     problem = f"{plural(len(row), 'cell')} where the header has {len(names)}. {remedy}"
-    if reading.options.no_quotes:
-        raise reading.error(problem, line)
-    advice = Wording("If quotes are plain text, add {--no-quotes}.")
-    raise reading.error(Wording.joined(problem, advice), line)
+    advice = []
+    if not reading.options.escape and any("\\" in cell for cell in row):
+        advice.append(Wording(_IF_ESCAPED))
+    if not reading.options.no_quotes:
+        advice.append(Wording("If quotes are plain text, add {--no-quotes}."))
+    raise reading.error(Wording.joined(problem, *advice), line)
 
 
 def _seems_to_swallow_rows(row: list[str], delimiter: str) -> bool:
@@ -302,7 +262,9 @@ def _misquoted(reading: Reading, csv_message: str, line: int) -> InputError:
         problem = "a quote is opened and never closed. Close it"
     else:
         problem = 'a quoted cell goes on after its closing quote. Write a quote inside it as ""'
-    return reading.error(
-        Wording("{problem}, or add {--no-quotes} if quotes are plain text here.", problem=problem),
-        line,
+    message = Wording(
+        "{problem}, or add {--no-quotes} if quotes are plain text here.", problem=problem
     )
+    if not reading.options.escape:
+        message = Wording.joined(message, Wording(_IF_ESCAPED))
+    return reading.error(message, line)

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 from llmplan.corpus import limits, nested
 from llmplan.corpus.columns import usual_text_columns
+from llmplan.corpus.readers import telegram
 from llmplan.corpus.reading import Reading, Records
 from llmplan.corpus.streams import BLOCK_SIZE
 from llmplan.errors import InputError
@@ -34,8 +35,14 @@ _NOT_SPACE = re.compile(r"\S")
 
 def read(reading: Reading) -> Records:
     """Yield the records of an array, of a table saved as one object, or of a run of values."""
+    yield from nested.read_trees(reading, trees_of(reading))
+
+
+def trees_of(reading: Reading) -> nested.Trees:
+    """Yield the file's records as trees."""
     with reading.open_text(by_line=False) as stream:
-        yield from nested.read_trees(reading, _trees(reading, stream))
+        for number, (tree, json_text) in enumerate(_JsonScanner(reading, stream).records(), 1):
+            yield number, without_half_characters(reading, tree, json_text, number), len(json_text)
 
 
 def without_half_characters(reading: Reading, tree: Any, json_text: str, number: int) -> Any:
@@ -49,15 +56,11 @@ def without_half_characters(reading: Reading, tree: Any, json_text: str, number:
     return json.loads(mended)
 
 
-def _trees(reading: Reading, stream: IO[str]) -> nested.Trees:
-    for number, (tree, json_text) in enumerate(_JsonScanner(reading, stream).records(), 1):
-        yield number, without_half_characters(reading, tree, json_text, number), len(json_text)
-
-
 class _JsonScanner:
     """Feeds the standard decoder a buffer at a time, which keeps NaN and line numbers."""
 
     def __init__(self, reading: Reading, stream: IO[str]) -> None:
+        self._reading = reading
         self._source = reading.source
         self._stream = stream
         self._buffer = ""
@@ -75,7 +78,9 @@ class _JsonScanner:
             else:
                 tree, json_text = self._value()
                 is_only_value = is_first_value and not self._peek()
-                rows = _table_rows(tree) if is_only_value else None
+                rows = telegram.records_in(self._reading, tree)
+                if rows is None and is_only_value:
+                    rows = _table_rows(tree)
                 if rows is None:
                     yield tree, json_text
                 else:
@@ -130,7 +135,7 @@ class _JsonScanner:
         if unread > limits.MAX_DOCUMENT:
             raise self._source.error(
                 f"one JSON value is past the limit of {limits.MAX_DOCUMENT:,} characters. "
-                "Save the records as an array or JSON Lines.",
+                "Save the records as an array or JSON Lines, or export fewer at a time.",
                 self._place(self._position),
             )
         # A long value is decoded afresh each time, so the buffer doubles, to just past the limit.

@@ -3,19 +3,38 @@
 import codecs
 import io
 import json
+import re
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import orjson
 
 from llmplan.corpus import nested, streams
+from llmplan.corpus.columns import PickedColumns
 from llmplan.corpus.log import ReadLog
-from llmplan.corpus.readers.json import TOO_DEEP, decode_value, without_half_characters
+from llmplan.corpus.readers.json import TOO_DEEP, decode_value, trees_of, without_half_characters
 from llmplan.corpus.reading import FilePart, Reading, Records
 from llmplan.corpus.sources import CorpusFile
+from llmplan.notes import Importance, NoteKind
 from llmplan.wording import Wording
+
+_ARRAY_OF_TREES = re.compile(r"\[\s*[\[{]")
+_MAY_BE_ROUNDED = frozenset({float, list, dict})
+# A number that is too large for 64 bits has 20 digits, or a minus sign and 19.
+_DIGITS_AS_ZEROS = bytes.maketrans(b"-123456789", b"0" * 10)
+_LONG_NUMBER = b"0" * 20
+
+READ_AS_ARRAY = NoteKind(
+    Importance.CHOICE, "Read {files} as a JSON array, and not as one record a line."
+)
+DIGITS_KEPT = NoteKind(
+    Importance.DETAIL,
+    "Whole numbers above 64 bits in {files} were read with all their digits.",
+    in_release_0_1="llmplan 0.1 rounded them.",
+)
 
 
 def read(reading: Reading) -> Records:
@@ -32,12 +51,15 @@ def read(reading: Reading) -> Records:
 
 
 def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
-    """Yield ranges of about `size` bytes, each of which ends at the end of a line."""
+    """Yield ranges of about `size` bytes, each of which ends at a line's end. An array has none."""
     assert source.path
     start = 0
     first_line = 1
     line = 1
     with source.path.open("rb") as stream:
+        if _opens_an_array(stream.read(streams.BLOCK_SIZE).decode("utf-8-sig", "replace")):
+            return
+        stream.seek(0)
         while block := stream.read(min(size, streams.BLOCK_SIZE)):
             if b"\n" not in block:
                 continue
@@ -53,16 +75,48 @@ def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
 
 
 def _trees_of_file(reading: Reading) -> Generator[nested.NumberedTree, None, None]:
+    with _open_lines(reading) as (start, lines):
+        is_pipe = (
+            reading.source.size is None
+        )  # whose format was named, and which cannot be reopened
+        wants_cell = any(name.isdecimal() for name in reading.request.named)
+        if is_pipe or not _opens_an_array(start, may_be_one_row=wants_cell):
+            yield from _parse(reading, lines, first_line=1)
+            return
+    reading.source = replace(reading.source, format="json")
+    reading.note(READ_AS_ARRAY)
+    yield from trees_of(reading)
+
+
+@contextmanager
+def _open_lines(reading: Reading) -> Iterator[tuple[str, Iterable[bytes | str]]]:
+    """Open the file, and give its first block as well as all its lines."""
     if reading.options.encoding:
         with reading.open_text() as text:
-            yield from _parse(reading, text, first_line=1)
+            start = text.read(streams.BLOCK_SIZE)
+            yield start, chain(io.StringIO(start + text.readline()), text)
         return
     # orjson reads UTF-8 bytes as they are, which saves decoding them first.
     with reading.open_bytes() as stream:
         watched = streams.WatchedStream(stream.read, streams.LineCounter(reading.source))
         lines = io.BufferedReader(watched, streams.BLOCK_SIZE)
-        streams.refuse_utf16(reading.source, lines.peek(streams.UTF16_BYTES_CHECKED))
-        yield from _parse(reading, lines, first_line=1)
+        first_block = lines.peek(streams.BLOCK_SIZE)
+        streams.refuse_utf16(reading.source, first_block)
+        yield first_block.decode("utf-8-sig", "replace"), lines
+
+
+def _opens_an_array(start: str, may_be_one_row: bool = False) -> bool:
+    """Return whether a file opens an array of records, and not a line that is a row of cells."""
+    first_line, _, later_lines = start.lstrip().partition("\n")
+    if not first_line.startswith("["):
+        return False
+    if not later_lines.strip():
+        return bool(_ARRAY_OF_TREES.match(first_line)) or not may_be_one_row
+    try:
+        decode_value(first_line)
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 def _trees_of_part(reading: Reading, part: FilePart) -> nested.Trees:
@@ -80,15 +134,48 @@ def _trees_of_part(reading: Reading, part: FilePart) -> nested.Trees:
 
 
 def _parse(reading: Reading, lines: Iterable[bytes | str], first_line: int) -> nested.Trees:
+    """Yield the trees of these lines.
+
+    orjson turns a whole number above 64 bits into a float, which would give several rows one id.
+    To look for long numbers takes time, so once the columns are picked it is done only where one
+    of them is a float, or lies within a list or an object.
+    """
     loads = orjson.loads
+    keys = None
     for number, line in enumerate(lines, first_line):
         try:
             tree = loads(line)
         except orjson.JSONDecodeError:
             for tree in _parse_leniently(reading, line, number):
                 yield number, tree, len(line)
+            continue
+        if keys is None or type(tree) is not dict:
+            tree = _with_every_digit(reading, tree, line, number)
+            keys = None if reading.is_empty else _keys_beside_text(reading.picked)
         else:
-            yield number, tree, len(line)
+            for key in keys:
+                if type(tree.get(key)) in _MAY_BE_ROUNDED:
+                    tree = _with_every_digit(reading, tree, line, number)
+                    break
+        yield number, tree, len(line)
+
+
+def _keys_beside_text(picked: PickedColumns) -> set[str]:
+    """Return the keys of a record under which the columns other than its texts lie."""
+    names = {picked.header[picked.indices[position]] for position in picked.positions.values()}
+    return names | {name.partition(".")[0] for name in names}
+
+
+def _with_every_digit(reading: Reading, tree: Any, line: bytes | str, number: int) -> Any:
+    """Return a line's tree, which is parsed again by the standard decoder if orjson rounded it."""
+    encoded = line if isinstance(line, bytes) else line.encode()
+    # This is several times as quick as a regular expression.
+    if _LONG_NUMBER not in encoded.translate(_DIGITS_AS_ZEROS):
+        return tree
+    [exact_tree] = _parse_leniently(reading, line, number)
+    if exact_tree != tree:
+        reading.note(DIGITS_KEPT)
+    return exact_tree
 
 
 def _parse_leniently(reading: Reading, line: bytes | str, number: int) -> Iterator[Any]:

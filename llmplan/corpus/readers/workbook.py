@@ -147,10 +147,13 @@ def _records(reading: Reading, sheet: CalamineSheet) -> Records:
         if label_rows:
             reading.note(header.SURVEY_LABELS, count=label_rows)
         rows_above_data = header_index + 1 + label_rows
+        if reading.request.for_documents and header.looks_like_data(names, grid[rows_above_data:]):
+            reading.note(header.HEADER_LIKE_DATA)
     indices = reading.pick(names)
-    text_count = len(reading.picked.text_names) if reading.request.for_documents else 0
+    text_positions = reading.picked.text_positions if reading.request.for_documents else []
+    text_indices = {indices[position] for position in text_positions}
     # A label that is merged down a column holds for each of its rows, but a text counts once.
-    merges = _merges_by_first_row(sheet, set(indices) - set(indices[:text_count]))
+    merges = _merges_by_first_row(sheet, set(indices) - text_indices)
     merged_labels: dict[int, tuple[Any, int]] = {}  # by column: the label and its last row
     for number, row in islice(_numbered_rows(sheet), rows_above_data, None):
         # Where there is only one column, a blank cell is an empty text.
@@ -166,9 +169,8 @@ def _records(reading: Reading, sheet: CalamineSheet) -> Records:
             if number <= last_row:
                 row[index] = label
         cells = [row[index] for index in indices]
-        if any(
-            type(text) is str and len(text) == LONGEST_EXCEL_CELL for text in cells[:text_count]
-        ):
+        texts = (row[index] for index in text_indices)
+        if any(type(text) is str and len(text) == LONGEST_EXCEL_CELL for text in texts):
             reading.note(CUT_BY_EXCEL, count=1, noun="text", at=number)
         yield number, cells
 
