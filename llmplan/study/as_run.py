@@ -12,6 +12,7 @@ from llmplan.notes import Importance, Note, NoteKind
 from llmplan.options import validate
 from llmplan.output.prose import Tense
 from llmplan.study.analyses import ANALYSES
+from llmplan.study.as_sent import differences_from_plan
 from llmplan.study.plan import Plan
 from llmplan.study.run import run_plan
 from llmplan.study.study import Study
@@ -52,6 +53,7 @@ def study_as_run(
         study = run_plan(_without_models(study, unused), study.catalogue, execution)
     runs = [replace(run, tense=Tense.PAST) for run in study.runs]
     study = replace(study, runs=runs, bill=bill)
+    notes += differences_from_plan(study, requests)
     return study, [*notes, *_other_numbers(study, bill), *bill.findings]
 
 

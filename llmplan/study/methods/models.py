@@ -73,7 +73,8 @@ def used_models(study: Study) -> list[UsedModel]:
         for model in models
         if ANALYSES[section].access and model.entry
     ]
-    if memory := study.result("memory", MemoryResult):
+    memory = study.result("memory", MemoryResult)
+    if memory and not study.bill:  # that a model was sized does not show that it was run
         sized = [case.model for case in memory.cases if case.model.architecture.layers]
         used += [UsedModel(model.name, model.id, model.entry, hosted=False) for model in sized]
     if not used:
