@@ -148,6 +148,8 @@ def _is_result(line: JsonLine) -> bool:
     response, result = data.get("response"), data.get("result")
     if data.keys().isdisjoint(("custom_id", "key", "request")):
         return False
+    if "processed_time" in data:  # Vertex AI's, whether or not the request failed
+        return True
     if isinstance(response, dict) and not _RESPONSE_KEYS.isdisjoint(response):
         return True
     if isinstance(result, dict):

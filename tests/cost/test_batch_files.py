@@ -227,6 +227,9 @@ def test_other_files_are_not_taken_for_requests(write, root, tmp_path):
         llmplan.estimate_cost([write("b.csv", "text\na\n"), write("a.jsonl", text)])
     with pytest.raises(InputError, match=r"results, and not its requests.*llmplan bill"):
         llmplan.estimate_cost(root / "examples/trial.jsonl")
+    failed = {"request": {"contents": "a"}, "response": {}, "processed_time": "2026-04-08"}
+    with pytest.raises(InputError, match="results, and not its requests"):
+        llmplan.estimate_cost(write("vertex.jsonl", json.dumps(failed)))
     with pytest.raises(InputError, match="line 1: not a whole JSON object"):
         llmplan.estimate_cost(write("damaged", text[:120] + "\n" + text))
     (tmp_path / "wide.jsonl").write_text(text, "utf-16")

@@ -50,6 +50,7 @@ class ModelTally:
         self.settings: Counter[LineSettings] = Counter()  # how many lines have each
         self._prefixes = PrefixCounter(self.counter)
         self._finds_prefixes = finds_prefixes
+        # Each key has the fields of `TalliedLines` but the last.
         self._histograms: Range[Counter[tuple[LineSettings, int, int, int]]]
         self._histograms = Range.from_scenarios(lambda _: Counter())
 

@@ -156,6 +156,7 @@ class BatchWorkload:
         choices = np.array([each.choices for each in settings], float)
         limits = np.array([self._limit(each) for each in settings], float)
         unlimited = np.array([self._output(each, scenario) for each in settings], float)
+        # A shared start may have been found only for the sake of another variant.
         is_cached = np.array([each.has_marks or self.options.prompt_cache for each in settings])
         return ExpectedUsage(
             input=input,
