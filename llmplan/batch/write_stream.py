@@ -54,6 +54,10 @@ class RequestStream:
         self._design = design
         self._model_design = model_design
         self._trial = trial  # any one of the requests, for all that they share
+        # A design knows nothing of tools, nor that Responses frames no message for a schema.
+        makes_system_message = bool(trial.schema) and trial.messages[0].role != "system"
+        is_unframed = makes_system_message and trial.api == "responses"
+        self._is_as_designed = not (trial.tools or is_unframed)
         self._column_slots = [Slot(column) for column in design.template.columns]
         self._fixed_messages = [
             None if message.has_slots else message.render(str)
@@ -107,8 +111,7 @@ class RequestStream:
         input = Range.from_scenarios(lambda _: np.zeros(len(fillings), np.int64))
         text = Range.from_scenarios(lambda _: np.zeros(len(fillings), np.int64))
         has_ratio = bool(self._model_design.tokens.point.output_ratio)
-        # The design's count knows nothing of tools, which only --set can give.
-        is_whole = [filling.row is not None and not self._trial.tools for filling in fillings]
+        is_whole = [self._is_as_designed and filling.row is not None for filling in fillings]
 
         whole = np.flatnonzero(is_whole)
         their_rows = [fillings[number].row or 0 for number in whole.tolist()]
