@@ -86,7 +86,7 @@ class AnswerSheet:
         stream.write(delimited.lines([columns]).encode())
         numbers = ledger.rows["number"]
         for lot in _lots(documents):
-            lines = []
+            lines: list[list[object]] = []
             for document, row in lot:
                 lines += self._lines(document, None if row == NO_ROW else numbers[row])
             stream.write(delimited.lines(lines).encode())
@@ -110,7 +110,7 @@ class AnswerSheet:
     def _as_answered(self, ledger: Ledger) -> Iterator[tuple[IndexLine, int]]:
         for position, row in enumerate(np.flatnonzero(ledger.is_best), 1):
             id, _ = self._answers[ledger.rows["number"][row]]
-            yield _own_document(id, position), row
+            yield _own_document(id, position), int(row)
 
     def _in_corpus_order(
         self, ledger: Ledger, sent: SentRequests

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+import orjson
 
 from llmplan import progress
 from llmplan.batch.bill_ledger import NO_ROW, Ledger, Mask, content_key
@@ -14,9 +15,7 @@ from llmplan.batch.bill_sent import SentBatch, model_name_in
 from llmplan.batchfiles.count import InputCounter
 from llmplan.batchfiles.lines import JsonLine
 from llmplan.batchfiles.read_requests import read_request, request_id
-from llmplan.batchfiles.request import BatchRequest
 from llmplan.errors import InputError
-from llmplan.hub import HubError
 from llmplan.models.named import NamedModel
 from llmplan.notes import Importance, Note, NoteKind
 from llmplan.ranges import Range
@@ -29,7 +28,7 @@ REQUESTS_IN_LOT = 2000
 BYTES_IN_LOT = 2_000_000
 
 NO_TOKENIZER = NoteKind(
-    Importance.CAVEAT, "its tokenizer could not be fetched, so its input is not predicted."
+    Importance.CAVEAT, "its tokenizer could not be fetched or used, so its input is not predicted."
 )
 NOT_COUNTABLE = NoteKind(
     Importance.CAVEAT,
@@ -85,20 +84,23 @@ class InputPredictor:
     def _count(self, model: NamedModel, lines: Sequence[JsonLine], rows: Ints) -> None:
         if model.id in self.notes:
             return
-        requests: list[BatchRequest] = []
+        requests = []
+        for line in lines:
+            try:
+                requests.append(read_request(line))
+            except InputError:  # here and below, a bill is worth having without the prediction
+                self.notes[model.id] = NOT_COUNTABLE.note(place=line.place).about(model.name)
+                return
         try:
-            requests.extend(map(read_request, lines))
-            if model.id not in self.counters:
-                # The fast engine would take more memory than a million results do.
-                self.counters[model.id] = InputCounter(model, batch=self._in_batch, reference=True)
-            self._tokens[:, rows] = self.counters[model.id].count(requests)
-        except HubError:  # a bill is worth having without the prediction
-            self.notes[model.id] = NO_TOKENIZER.note().about(model.name)
+            self._tokens[:, rows] = self._counter(model).count(requests)
         except InputError:
-            if len(requests) == len(lines):  # every line could be read
-                raise
-            place = lines[len(requests)].place
-            self.notes[model.id] = NOT_COUNTABLE.note(place=place).about(model.name)
+            self.notes[model.id] = NO_TOKENIZER.note().about(model.name)
+
+    def _counter(self, model: NamedModel) -> InputCounter:
+        if model.id not in self.counters:
+            # The fast engine would take more memory than a million results do.
+            self.counters[model.id] = InputCounter(model, batch=self._in_batch, reference=True)
+        return self.counters[model.id]
 
 
 def match_requests(
@@ -143,11 +145,18 @@ def _key_and_content(line: JsonLine, seen_without_id: Counter[int]) -> tuple[int
     """Return a request's key in the ledger, and a hash that shows whether two are the same."""
     id = request_id(line)
     if id is not None:
-        return hash(id), hash(line.raw.rstrip())
+        return hash(id), hash(_in_one_layout(line))
     content = content_key(line.data.get("request", line.data))
     key = content + seen_without_id[content]  # as the ledger numbers their answers
     seen_without_id[content] += 1
     return key, content
+
+
+def _in_one_layout(line: JsonLine) -> bytes:
+    try:
+        return orjson.dumps(line.data, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:  # it is nested more deeply than orjson writes
+        return line.raw
 
 
 def _in_lots(lines: Iterator[JsonLine]) -> Iterator[list[JsonLine]]:

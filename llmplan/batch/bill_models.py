@@ -14,7 +14,7 @@ from llmplan.models.named import NamedModel, resolve_models
 from llmplan.notes import Importance, Note, NoteKind
 from llmplan.wording import Wording
 
-PRICED_AS = NoteKind(Importance.CHOICE, "Results from {name} are priced as {model}.")
+PRICED_AS = NoteKind(Importance.CAVEAT, "Results from {name} are priced as {model}.")
 OVERRULED = NoteKind(
     Importance.WARNING, "The results are from {name}, and are priced as {model}, as {-m} asks."
 )
@@ -30,7 +30,10 @@ def known_model(name: str | None, catalogue: Catalogue) -> NamedModel | None:
     name = plain_name(name)
     with suppress(InputError):  # as for a name that several sellers have
         if catalogue.find_model(name):
-            return _under_its_id(resolve_models([name], catalogue)[0])
+            [model] = resolve_models([name], catalogue)
+            return replace(model, name=model.id)
+        if is_hub_id(name):  # some host may list it, but the run may have been the user's own
+            return None
         if id_and_entry := catalogue.look_up(name):
             id, entry = id_and_entry
             return NamedModel(id, id, entry, entry.tokenizer, root=catalogue.root)
@@ -71,13 +74,14 @@ def models_for(
     expected = [given, *planned] if given else planned
     only_planned = planned[0] if len({model.id for model in planned}) == 1 else None
     known_ids = {model.id for model in known.values() if model}
-    overrules = len(known_ids) == 1 and all(known.values())
+    # Among several models, -m is only for those that are unknown, or it would reprice them all.
+    is_one_known_model = len(known_ids) == 1 and all(known.values())
 
     models: dict[str | None, NamedModel] = {}
     notes = []
     for name, own in known.items():
         same = next((model for model in expected if _goes_by(model, name, own)), None)
-        if given and overrules and same is not given:
+        if given and is_one_known_model and same is not given:
             models[name] = given
             notes.append(OVERRULED.note(name=name, model=given.name))
         elif model := same or own:
@@ -121,7 +125,3 @@ def _open_model(name: str | None) -> NamedModel:
         problem = Wording("Some results name no model.")
     advice = Wording("Say with {-m} whose prices apply, or add your own with {--catalogue:FILE}.")
     raise InputError(Wording.joined(problem, advice), about=name)
-
-
-def _under_its_id(model: NamedModel) -> NamedModel:
-    return replace(model, name=model.id)

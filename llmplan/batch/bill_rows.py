@@ -31,7 +31,7 @@ class BillRow(Row):
     requests: Annotated[int, Column("Answered")]  # and so billed, each time that it was answered
     # These count each request once, by the result that counts for it.
     failed: Annotated[int, Column("Failed", _unless_zero, blank="0")]
-    cut_off: Annotated[int, Column("Cut off", _unless_zero, drop_order=1, blank="0")]
+    cut_off: Annotated[int, Column("Cut off", _unless_zero, drop_order=6, blank="0")]
     missing: Annotated[int | None, Column("Missing", _unless_zero, blank="0")]
     input_tokens: Annotated[int, Column("Input tokens", drop_order=2)]  # cached ones included
     cached_tokens: Annotated[int, Column("Cached", _unless_zero, drop_order=5, blank="0")]
@@ -39,7 +39,7 @@ class BillRow(Row):
     reasoning_tokens: Annotated[int, Column("Reasoning", _unless_zero, drop_order=4, blank="0")]
     total_usd: Annotated[float | None, Column("Cost", usd)]  # None for a model without a price
     predicted_input_tokens: int | None  # of the answered requests
-    planned_usd: Annotated[float | None, Column("Planned", usd, drop_order=6)]
+    planned_usd: Annotated[float | None, Column("Planned", usd, drop_order=1)]
     model_id: str | None
     refused: int  # of the answered requests, by the model or by a filter
     cache_write_tokens: int

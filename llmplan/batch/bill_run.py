@@ -67,19 +67,14 @@ class RecordedRun:
     def batches_of(self, model: int) -> list[SentBatch]:
         """Return the batches whose requests went to a model."""
         groups = self.sent.groups if self.sent else []
-        own = [groups[group][0] for group in np.flatnonzero(self.model_of_group == model)]
+        own = [groups[group][0] for group in np.flatnonzero(self.model_of_group == model).tolist()]
         return list(dict.fromkeys(own))
 
-    def answers_to(self, batches: Sequence[SentBatch]) -> Mask:
-        """Return whether each row is the answer that counts for a request in these batches."""
-        is_answer = np.zeros(len(self.ledger.rows), bool)
-        if self.sent:
-            groups = [
-                place for place, (batch, _) in enumerate(self.sent.groups) if batch in batches
-            ]
-            rows = self.sent.rows[np.isin(self.sent.group, groups)]
-            is_answer[rows[rows != NO_ROW]] = True
-        return is_answer & self.ledger.is_billed
+    def rows_for(self, batches: Sequence[SentBatch]) -> Ints:
+        """Return the row that counts for each distinct request in these batches, or `NO_ROW`."""
+        assert self.sent
+        groups = [place for place, (batch, _) in enumerate(self.sent.groups) if batch in batches]
+        return self.sent.rows[self.sent.is_first & np.isin(self.sent.group, groups)]
 
 
 def reconcile(
@@ -91,33 +86,90 @@ def reconcile(
     names = dict.fromkeys(ledger.origins[origin].model for origin in answering)
     by_name, notes = models_for(names, catalogue, given, list(filter(None, planned)))
 
-    models: list[NamedModel] = []
-    model_of_origin = np.full(len(ledger.origins), NO_MODEL)
+    attribution = _Attribution(ledger, given)
     for origin in answering:
-        model_of_origin[origin] = _place_in(models, by_name[ledger.origins[origin].model])
-    model_of_row = np.where(ledger.is_billed, model_of_origin[ledger.rows["origin"]], NO_MODEL)
+        attribution.place_answers(origin, by_name[ledger.origins[origin].model])
+    models, model_of_row = attribution.models, attribution.model_of_row
 
     in_batch = any(ledger.origins[origin].in_batch for origin in answering)
     predictor = InputPredictor(ledger, models, model_of_row, in_batch)
-    sent = match_requests(batches, ledger, predictor) if batches else None
-
-    # A failure names no model. It goes with the answers to the other requests of its group.
+    sent = None
     model_of_group = []
-    for group, (batch, name) in enumerate(sent.groups if sent else ()):
-        assert sent
-        rows = sent.rows[(sent.group == group) & (sent.rows != NO_ROW)]
-        asked = _asked_for(batch, name, catalogue)
-        model = _most_common(model_of_row[rows])
-        if model == NO_MODEL:
-            model = _place_in(models, asked or given)
-        elif asked and asked.id != models[model].id and not given:
-            notes.append(OTHER_MODEL.note(asked=asked.name, answered=models[model].name))
-        model_of_group.append(model)
-        model_of_row[rows[~ledger.is_billed[rows]]] = model
-    _place_other_failures(ledger, model_of_row, models, given)
+    if batches:
+        sent = match_requests(batches, ledger, predictor)
+        for group, (batch, name) in enumerate(sent.groups):
+            asked = _asked_for(batch, name, catalogue)
+            model_of_group.append(attribution.place_group(sent.rows[sent.group == group], asked))
+    attribution.place_other_failures()
     return RecordedRun(
-        ledger, sent, models, model_of_row, np.array(model_of_group, np.int64), predictor, notes
+        ledger=ledger,
+        sent=sent,
+        models=models,
+        model_of_row=model_of_row,
+        model_of_group=np.array(model_of_group, np.int64),
+        predictor=predictor,
+        notes=[*notes, *attribution.notes],
     )
+
+
+class _Attribution:
+    """Puts each result down to a model. An answer names its own, but a failure does not."""
+
+    def __init__(self, ledger: Ledger, given: NamedModel | None) -> None:
+        self.models: list[NamedModel] = []
+        self.model_of_row = np.full(len(ledger.rows), NO_MODEL)
+        self.notes: list[Note] = []
+        self._ledger = ledger
+        self._given = given
+
+    def place_answers(self, origin: int, model: NamedModel) -> None:
+        """Put the answers that have this origin down to a model."""
+        has_origin = self._ledger.rows["origin"] == origin
+        self.model_of_row[has_origin & self._ledger.is_billed] = self._place_of(model)
+
+    def place_group(self, rows: Ints, asked: NamedModel | None) -> int:
+        """Return the model that answered most of a group of requests, and give it their failures.
+
+        If none was answered, that is the model that they were written for.
+        """
+        rows = rows[rows != NO_ROW]
+        is_answer = self._ledger.is_billed[rows]
+        if is_answer.any():
+            place = int(np.bincount(self.model_of_row[rows[is_answer]]).argmax())
+            answering = self.models[place]
+            if asked and asked.id != answering.id and not self._given:
+                self.notes.append(OTHER_MODEL.note(asked=asked.name, answered=answering.name))
+        else:
+            place = self._place_of(asked or self._given)
+        self.model_of_row[rows[~is_answer]] = place
+        return place
+
+    def place_other_failures(self) -> None:
+        """Put each failure that is left down to the only model of the run, or of its file."""
+        ledger = self._ledger
+        is_left = ledger.ended(RequestOutcome.FAILED) & (self.model_of_row == NO_MODEL)
+        if not is_left.any():
+            return
+        if len(self.models) <= 1:
+            only_model = self.models[0] if self.models else self._given
+            self.model_of_row[is_left] = self._place_of(only_model)
+            return
+        file_of_row = np.array([hash(each.file) for each in ledger.origins])[ledger.rows["origin"]]
+        for file in np.unique(file_of_row[is_left]):
+            is_in_file = file_of_row == file
+            answering = np.unique(self.model_of_row[is_in_file & ledger.is_billed])
+            if len(answering) == 1:
+                self.model_of_row[is_in_file & is_left] = answering[0]
+
+    def _place_of(self, model: NamedModel | None) -> int:
+        """Return a model's place in `models`, to which it is added if it is new."""
+        if model is None:
+            return NO_MODEL
+        ids = [each.id for each in self.models]
+        if model.id in ids:
+            return ids.index(model.id)
+        self.models.append(model)
+        return len(ids)
 
 
 def _asked_for(batch: SentBatch, name: str | None, catalogue: Catalogue) -> NamedModel | None:
@@ -125,34 +177,3 @@ def _asked_for(batch: SentBatch, name: str | None, catalogue: Catalogue) -> Name
     if batch.manifest:
         return planned_model(batch.manifest, catalogue)
     return known_model(name, catalogue)
-
-
-def _place_other_failures(
-    ledger: Ledger, model_of_row: Ints, models: list[NamedModel], given: NamedModel | None
-) -> None:
-    """Put each failure that has no model down to the only one in its file, or in the whole run."""
-    is_unplaced = ledger.ended(RequestOutcome.FAILED) & (model_of_row == NO_MODEL)
-    if not is_unplaced.any():
-        return
-    if len(models) <= 1:
-        model_of_row[is_unplaced] = 0 if models else _place_in(models, given)
-        return
-    files = np.array([hash(origin.file) for origin in ledger.origins])[ledger.rows["origin"]]
-    for file in np.unique(files[is_unplaced]):
-        answering = np.unique(model_of_row[(files == file) & ledger.is_billed])
-        if len(answering) == 1:
-            model_of_row[is_unplaced & (files == file)] = answering[0]
-
-
-def _place_in(models: list[NamedModel], model: NamedModel | None) -> int:
-    """Return a model's place in the list, to which it is added if it is new."""
-    if model is None:
-        return NO_MODEL
-    if model.id not in [each.id for each in models]:
-        models.append(model)
-    return [each.id for each in models].index(model.id)
-
-
-def _most_common(places: Ints) -> int:
-    known = places[places != NO_MODEL]
-    return int(np.bincount(known).argmax()) if len(known) else NO_MODEL

@@ -1,6 +1,6 @@
 """The files that were sent: a folder from `llmplan requests`, or anyone's files of requests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,11 +31,6 @@ class SentBatch:
     manifest: Manifest | None = None
 
     @property
-    def is_whole_plan(self) -> bool:
-        """Whether these are all the files that a manifest's figures are for."""
-        return self.manifest is not None and len(self.files) == len(self.manifest.files)
-
-    @property
     def paths(self) -> list[Path]:
         """Every file of the batch, none of which an output may replace."""
         paths = [file.path for file in self.files if file.path]
@@ -44,7 +39,7 @@ class SentBatch:
             paths += [self.folder / name for name in names]
         return paths
 
-    def lines(self) -> Iterator[JsonLine]:
+    def lines(self) -> Generator[JsonLine, None, None]:
         """Yield every request, or raise an `InputError` at a line that is not one."""
         for file in self.files:
             for line in json_lines(file):
@@ -58,7 +53,7 @@ class SentBatch:
 
     def first_model_name(self) -> str | None:
         """Return the model that the first request names, or raise an error if there is none."""
-        with closing(self.lines()) as lines:  # type: ignore[type-var]
+        with closing(self.lines()) as lines:
             for line in lines:
                 return model_name_in(line)
         raise self.files[0].error("there is no request in this file.")
@@ -86,7 +81,8 @@ def find_batches(names: Sequence[str], log: ReadLog) -> list[SentBatch]:
         else:
             batch = batches.setdefault(file.name, SentBatch())
         batch.files.append(file)
-    return list(batches.values())
+    # A request that is also in a file to retry must be found in its folder, which has its index.
+    return sorted(batches.values(), key=lambda batch: batch.manifest is None)
 
 
 def model_name_in(line: JsonLine) -> str | None:

@@ -3,6 +3,8 @@
 import datetime
 from collections.abc import Iterator
 
+import numpy as np
+
 from llmplan.batch.bill_account import Account
 from llmplan.batch.bill_differences import Comparison, PlannedRun
 from llmplan.batch.bill_ledger import Mask
@@ -23,9 +25,9 @@ INPUT_DIFFERS = NoteKind(
     "the recorded input is {share} {side} the prediction: {recorded:,} tokens against "
     "{predicted:,}.",
 )
-PART_OF_PLAN = NoteKind(
-    Importance.DETAIL,
-    "only some of a folder's files are given, so the bill is not compared with its plan.",
+NOT_THE_PLAN = NoteKind(
+    Importance.CAVEAT,
+    "the requests are only part of a folder, or in several at once, so no plan is for just these.",
 )
 
 
@@ -43,10 +45,12 @@ def draw_up(
     for place, account in enumerate(accounts):
         comparison = _comparison(run, place, account)
         rows.append(_row(run, place, account, comparison))
-        own_notes = [*account.notes(), *_input_notes(run, place, account)]
+        own_notes = [*account.notes(), *_input_notes(run, account)]
         if comparison:
             differences += comparison.rows()
             own_notes += comparison.notes()
+        elif any(batch.manifest for batch in run.batches_of(place)):
+            own_notes.append(NOT_THE_PLAN.note())
         notes += about(account.model.name, own_notes)
     unplaced = _row(run, NO_MODEL, account=None, comparison=None)
     if unplaced.failed or unplaced.missing:
@@ -106,12 +110,15 @@ def _row(
 
 
 def _comparison(run: RecordedRun, place: int, account: Account) -> Comparison | None:
-    """Return a model's plan with the answers to it, if any whole folder was sent to the model."""
-    batches = [batch for batch in run.batches_of(place) if batch.is_whole_plan]
+    """Return a model's plan with the answers to it, if its requests are those of a plan."""
+    batches = [batch for batch in run.batches_of(place) if batch.manifest]
     if not batches:
         return None
     plan = PlannedRun([batch.manifest for batch in batches if batch.manifest])
-    answers = account.answers & run.answers_to(batches)
+    rows = run.rows_for(batches)
+    if len(rows) != plan.total("requests"):
+        return None
+    answers = account.answers & np.isin(np.arange(len(run.ledger.rows)), rows)
     predicted = _predicted_input(run, account, answers)
     return Comparison(plan, account, answers, predicted.point if predicted else None)
 
@@ -124,9 +131,7 @@ def _predicted_input(run: RecordedRun, account: Account, answers: Mask) -> Range
     return run.predicted.map(lambda tokens: int(tokens[is_predicted].sum(dtype="int64")))
 
 
-def _input_notes(run: RecordedRun, place: int, account: Account) -> Iterator[Note]:
-    if any(batch.manifest and not batch.is_whole_plan for batch in run.batches_of(place)):
-        yield PART_OF_PLAN.note()
+def _input_notes(run: RecordedRun, account: Account) -> Iterator[Note]:
     predicted = _predicted_input(run, account, account.answers)
     if not predicted or not predicted.point:
         return

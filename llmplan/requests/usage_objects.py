@@ -58,7 +58,7 @@ def read_usage_object(usage: UsageObject) -> tuple[BilledTokens, bool]:
     """
     if "prompt_tokens" in usage and _OPENAI_CHAT_KEYS.issuperset(usage):
         tokens, has_other_charges = _openai_chat(usage)
-    elif "input_tokens_details" in usage and _RESPONSES_KEYS.issuperset(usage):
+    elif "input_tokens" in usage and _RESPONSES_KEYS.issuperset(usage):
         tokens, has_other_charges = _openai_responses(usage)
     elif "cache_read_input_tokens" in usage and "prompt_tokens" not in usage:
         tokens, has_other_charges = _anthropic(usage)
@@ -100,9 +100,9 @@ def _openai_chat(usage: UsageObject) -> tuple[BilledTokens, bool]:
 
 def _openai_responses(usage: UsageObject) -> tuple[BilledTokens, bool]:
     """Return the usage of OpenAI's Responses. Each count holds its details."""
-    of_input = usage["input_tokens_details"] or _NO_DETAILS
+    of_input = usage.get("input_tokens_details") or _NO_DETAILS
     of_output = usage.get("output_tokens_details") or _NO_DETAILS
-    input = usage.get("input_tokens") or 0
+    input = usage["input_tokens"] or 0
     cached = of_input.get("cached_tokens") or 0
     written = of_input.get("cache_write_tokens") or 0
     output = usage.get("output_tokens") or 0
