@@ -22,6 +22,7 @@ from llmplan.batch.bill_rows import BillResult
 from llmplan.batch.bill_run import RecordedRun, reconcile
 from llmplan.batch.bill_sent import SentBatch, find_batches
 from llmplan.batch.bill_statement import draw_up
+from llmplan.batchfiles.manifest import INDEX_NAME
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.load import load_catalogue
 from llmplan.catalogue.options import CatalogueOptions
@@ -155,7 +156,17 @@ def _find_results(names: Sequence[str], sent: Sequence[Path], log: ReadLog) -> l
     files = FileFinder("jsonl", log, Path()).find(names)
     real_paths = {path.resolve() for path in sent}
     others = [file for file in files if not (file.path and file.path.resolve() in real_paths)]
-    return others or files
+    for file in others:
+        if file.path and file.path.name == INDEX_NAME:
+            message = Wording(
+                "{folder} holds the requests. Name the files that the provider returned, and give "
+                "the folder after {--requests}.",
+                folder=str(Path(file.file).parent),
+            )
+            raise InputError(message, about=file.typed_name)
+    if not others:
+        raise InputError(Wording("There is no file of results here, only those of {--requests}."))
+    return others
 
 
 def _spool(stack: ExitStack, folder: Path) -> Spool:

@@ -18,7 +18,7 @@ from llmplan.batchfiles.index import PROMPT_COLUMN, IndexLine, read_index
 from llmplan.batchfiles.manifest import INDEX_NAME
 from llmplan.batchfiles.read_requests import request_id
 from llmplan.batchfiles.read_results import BatchResult
-from llmplan.batchfiles.read_results_answers import RequestOutcome
+from llmplan.batchfiles.read_results_answers import Choice, RequestOutcome
 from llmplan.errors import InputError
 from llmplan.notes import Importance, Note, NoteKind
 from llmplan.output import delimited
@@ -81,14 +81,14 @@ class AnswerSheet:
         self, stream: BinaryIO, name: str, ledger: Ledger, sent: SentRequests | None
     ) -> list[Note]:
         """Write a line for each document and choice, and return the notes."""
+        # This reads the index, and so shows whether there is a column of prompts.
         documents = self._in_corpus_order(ledger, sent) if sent else self._as_answered(ledger)
         columns = [*COLUMNS, PROMPT_COLUMN] if self._has_prompts else COLUMNS
         stream.write(delimited.lines([columns]).encode())
-        numbers = ledger.rows["number"]
         for lot in _lots(documents):
             lines: list[list[object]] = []
             for document, row in lot:
-                lines += self._lines(document, None if row == NO_ROW else numbers[row])
+                lines += self._lines(document, self._choices(ledger, row))
             stream.write(delimited.lines(lines).encode())
         notes = [WROTE_ANSWERS.note(file=name)]
         if self._is_packed:
@@ -97,11 +97,14 @@ class AnswerSheet:
             notes.append(IN_RESULTS_ORDER.note(file=name))
         return notes
 
-    def _lines(self, document: IndexLine, result: int | None) -> Iterator[list[object]]:
-        choices = [(RequestOutcome.MISSING, "")]
-        if result is not None:
-            _, answered = self._answers[result]
-            choices = answered or [(RequestOutcome.FAILED, "")]
+    def _choices(self, ledger: Ledger, row: int) -> Sequence[Choice]:
+        """Return the answers in a row of the ledger, or a blank one that says why it has none."""
+        if row == NO_ROW:
+            return [(RequestOutcome.MISSING, "")]
+        _, choices = self._answers[ledger.rows["number"][row]]
+        return choices or [(RequestOutcome.FAILED, "")]
+
+    def _lines(self, document: IndexLine, choices: Sequence[Choice]) -> Iterator[list[object]]:
         custom_id, id, group, run, chunk, position, prompt = document
         for choice, (outcome, answer) in enumerate(choices, 1):
             cells = [id, group, run, chunk, STATUSES[outcome], answer, position, choice, custom_id]
@@ -142,17 +145,16 @@ class AnswerSheet:
             for place, line in enumerate(batch.lines()):
                 yield _own_document(request_id(line), position=place + 1), place
             return
-        order = np.argsort(keys, kind="stable")
-        sorted_keys = keys[order]
-        documents_in = np.zeros(len(keys), np.int64)
+        distinct_keys, first_places = np.unique(keys, return_index=True)
+        documents_in = np.zeros(len(distinct_keys), np.int64)
         for lot in _lots(read_index(batch.folder)):
             wanted = np.array([hash(document.custom_id) for document in lot])
-            places = order[np.searchsorted(sorted_keys, wanted).clip(max=len(keys) - 1)]
-            was_sent = keys[places] == wanted  # the others are in files that were not given
-            np.add.at(documents_in, places[was_sent], 1)
+            nearest = np.searchsorted(distinct_keys, wanted).clip(max=len(distinct_keys) - 1)
+            was_sent = distinct_keys[nearest] == wanted  # the others are in files not given
+            np.add.at(documents_in, nearest[was_sent], 1)
             self._has_prompts |= lot[0].prompt is not None
-            yield from compress(zip(lot, places.tolist(), strict=True), was_sent)
-        if not documents_in[order[np.searchsorted(sorted_keys, keys)]].all():
+            yield from compress(zip(lot, first_places[nearest].tolist(), strict=True), was_sent)
+        if not documents_in.all():
             index = batch.folder / INDEX_NAME
             message = f"{index} lacks some of the requests, so their answers would be lost."
             raise InputError(f"{message} Write the folder again, under another name.")

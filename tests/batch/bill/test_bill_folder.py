@@ -184,3 +184,11 @@ def test_crossed_prompts_get_a_column(write, as_planned, jsonl, tmp_path):
     read_bill(jsonl("out.jsonl"), requests=tmp_path / "batch", answers=tmp_path / "a.csv")
     documents = [(row["id"], row["prompt"]) for row in read_csv(tmp_path / "a.csv")]
     assert documents[:3] == [("s4", "short.txt"), ("s4", "long.txt"), ("s3", "short.txt")]
+
+
+def test_results_may_lie_in_the_folder(send, as_planned, jsonl):
+    folder, requests = send()
+    jsonl("batch/out.jsonl", *map(as_planned, requests))
+    assert read_bill(folder, requests=folder).passed
+    with pytest.raises(InputError, match="give the folder after --requests"):
+        read_bill(folder)
