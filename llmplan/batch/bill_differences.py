@@ -64,7 +64,7 @@ class PlannedRun:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PlanComparison:
     """A plan, and the answers to its requests."""
 
     plan: PlannedRun

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from llmplan.batch.bill_account import Account
-from llmplan.batch.bill_differences import Comparison, PlannedRun
+from llmplan.batch.bill_differences import PlanComparison, PlannedRun
 from llmplan.batch.bill_ledger import Mask
 from llmplan.batch.bill_match import NOT_PREDICTED
 from llmplan.batch.bill_notes import run_notes
@@ -70,7 +70,7 @@ def draw_up(
 
 
 def _row(
-    run: RecordedRun, place: int, account: Account | None, comparison: Comparison | None
+    run: RecordedRun, place: int, account: Account | None, comparison: PlanComparison | None
 ) -> BillRow:
     """Return a model's row. Without an account, it is that of requests whose model is unknown."""
     ledger = run.ledger
@@ -109,7 +109,7 @@ def _row(
     )
 
 
-def _comparison(run: RecordedRun, place: int, account: Account) -> Comparison | None:
+def _comparison(run: RecordedRun, place: int, account: Account) -> PlanComparison | None:
     """Return a model's plan with the answers to it, if its requests are those of a plan."""
     batches = [batch for batch in run.batches_of(place) if batch.manifest]
     if not batches:
@@ -120,7 +120,7 @@ def _comparison(run: RecordedRun, place: int, account: Account) -> Comparison | 
         return None
     answers = account.answers & np.isin(np.arange(len(run.ledger.rows)), rows)
     predicted = _predicted_input(run, account, answers)
-    return Comparison(plan, account, answers, predicted.point if predicted else None)
+    return PlanComparison(plan, account, answers, predicted.point if predicted else None)
 
 
 def _predicted_input(run: RecordedRun, account: Account, answers: Mask) -> Range[int] | None:
