@@ -57,17 +57,24 @@ class ResultOrigin(NamedTuple):
 
 @dataclass
 class Ledger:
-    """Every distinct result, in the order in which they were read."""
+    """Every result, in the order in which they were read."""
 
     rows: NDArray[np.void]
     origins: Sequence[ResultOrigin]
     reasons: Sequence[str]  # for failing, of which the first is blank
-    copies: int  # the lines that repeated an earlier one, and have no row
 
     @cached_property
     def is_billed(self) -> Mask:
         """Whether each result is an answer of some kind, and not a failure."""
         return self.rows["outcome"] > RequestOutcome.FAILED
+
+    @cached_property
+    def is_copy(self) -> Mask:
+        """Whether each result repeats an earlier one, with its ids, time, usage and answer."""
+        _, first_rows = np.unique(self.rows["fingerprint"], return_index=True)
+        is_copy = np.ones(len(self.rows), bool)
+        is_copy[first_rows] = False
+        return is_copy
 
     @cached_property
     def best_rows(self) -> Ints:
@@ -158,12 +165,12 @@ def read_ledger(
             if number % LINES_BETWEEN_REPORTS == 0:
                 progress.report(number, None)
 
-    rows = _without_copies(np.frombuffer(packed, list(_COLUMNS.items())))
+    rows = np.frombuffer(packed, list(_COLUMNS.items()))
     # Requests without ids may be alike, so each answer to them stands for one more request.
     is_by_content = ~rows["has_id"] & (rows["outcome"] > RequestOutcome.FAILED)
     rows["key"][is_by_content] = _numbered(rows["key"][is_by_content])
     named_origins = [ResultOrigin(*origin) for origin in origins]
-    return Ledger(rows, named_origins, list(reasons), copies=number - len(rows))
+    return Ledger(rows, named_origins, list(reasons))
 
 
 def content_key(request: object) -> int:
@@ -205,8 +212,3 @@ def _texts_in(data: object) -> Iterator[str]:
 def _add_reason(reasons: dict[str, int], reason: str) -> int:
     """Return the place of a new reason for failing, or of the blank one if there is no room."""
     return reasons.setdefault(reason, len(reasons)) if len(reasons) < REASONS_KEPT else 0
-
-
-def _without_copies(rows: NDArray[np.void]) -> NDArray[np.void]:
-    _, firsts = np.unique(rows["fingerprint"], return_index=True)
-    return rows if len(firsts) == len(rows) else rows[np.sort(firsts)]

@@ -17,11 +17,13 @@ FAR_SHARE = 0.1
 FAR_TOKENS = 20
 
 COPIES = NoteKind(
-    Importance.CAVEAT, "Left out {lines} given twice: the same result is billed only once."
+    Importance.WARNING,
+    "{answers} an earlier line exactly (first at {place}), and each is billed again here.",
+    advice="If a file was copied or fetched twice, you paid only once: leave the copy out.",
 )
 ANSWERED_TWICE = NoteKind(
     Importance.WARNING,
-    "{requests} answered more than once (first at {place}). Every answer is billed, and the last "
+    "{requests} answered twice or more (first at {place}). Every answer is billed, and the last "
     "good one counts.",
     advice="If these are different batches with the same ids, bill each by itself.",
 )
@@ -79,8 +81,10 @@ def run_notes(run: RecordedRun) -> Iterator[Note]:
 
 def _on_doubles(run: RecordedRun) -> Iterator[Note]:
     ledger = run.ledger
-    if ledger.copies:
-        yield COPIES.note(lines=plural(ledger.copies, "line"))
+    is_copy = ledger.is_billed & ledger.is_copy
+    if is_copy.any():
+        answers = plural(_count(is_copy), "answer repeats", "answers repeat")
+        yield COPIES.note(answers=answers, place=ledger.first_place(is_copy))
     is_extra = ledger.is_billed & ~ledger.is_best
     if requests := len(np.unique(ledger.rows["key"][is_extra])):
         yield ANSWERED_TWICE.note(
@@ -112,9 +116,8 @@ def _on_strays(run: RecordedRun) -> Iterator[Note]:
 
 
 def _on_usage(ledger: Ledger) -> Iterator[Note]:
-    is_answer = (
-        ledger.rows["outcome"] > RequestOutcome.REFUSED
-    )  # a blocked prompt may have no usage
+    # Refusals are left aside, since a blocked prompt may have no usage.
+    is_answer = ledger.rows["outcome"] > RequestOutcome.REFUSED
     for kind, chosen in (
         (WITHOUT_USAGE, is_answer & (ledger.rows["input"] == 0)),
         (OTHER_CHARGES, ledger.rows["has_other_charges"]),

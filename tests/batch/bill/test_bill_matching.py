@@ -64,15 +64,16 @@ def test_a_second_round_passes_the_check(cli, jsonl, lines):
     assert (row["requests"], row["failed"], row["missing"]) == (2, 0, 0)
 
 
-def test_a_copy_is_billed_once_and_a_second_answer_twice(jsonl, lines, write):
+def test_a_second_answer_is_billed_and_a_copy_is_pointed_out(jsonl, lines, write):
     first = jsonl("1.jsonl", lines.chat("a"))
     copy = write("copy.jsonl", json.dumps(lines.chat("a"), sort_keys=True) + "\r\n")
     result = read_bill([first, first, copy])
-    assert result.rows[0].requests == 1
-    assert "Left out 1 line given twice" in " ".join(result.notes)
+    assert result.rows[0].requests == 2
+    assert "1 answer repeats an earlier line exactly" in " ".join(result.notes)
     result = read_bill([first, jsonl("2.jsonl", lines.chat("a", round=2))])
     assert (result.rows[0].requests, result.total_usd) == (2, pytest.approx(400e-6))
-    assert "1 id was answered more than once" in " ".join(result.notes)
+    assert "1 id was answered twice" in " ".join(result.notes)
+    assert "repeats an earlier line" not in " ".join(result.notes)
 
 
 def test_results_of_other_requests_are_pointed_out(jsonl, lines, reference_encoding):
