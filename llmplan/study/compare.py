@@ -163,7 +163,7 @@ class _RowComparison:
             if self.rules.is_a_fit:
                 slack = _slack_in_fit(field, now, new)
                 return math.isclose(old, new, rel_tol=FITTED_TOLERANCE, abs_tol=slack)
-            return math.isclose(old, new, rel_tol=DERIVED_TOLERANCE)
+            return math.isclose(old, new, rel_tol=self.rules.tolerance or DERIVED_TOLERANCE)
         except OverflowError:  # the lock holds a whole number that is too large for a float
             return False
 

@@ -69,7 +69,8 @@ _OTHER_SPELLINGS = {"model": "models", "batch_size": "concurrency", **_KEY_OF_FI
 
 
 def _keys_of(section: str) -> dict[str, str]:
-    elsewhere = {"catalogue", "names", *_FROM_PYTHON, *EXECUTION, *OUTPUTS}
+    # A lock must verify on a machine that lacks the `device`.
+    elsewhere = {"catalogue", "names", "device", "words", *_FROM_PYTHON, *EXECUTION, *OUTPUTS}
     if section in ON_CORPUS:
         elsewhere |= {*CorpusSection.model_fields, *DesignOptions.model_fields}
     fields = [name for name in SECTIONS[section].model_fields if name not in elsewhere]

@@ -14,6 +14,7 @@ from llmplan.files import sha256_text
 from llmplan.provenance import installed_versions
 from llmplan.requests.design import Design
 from llmplan.requests.method import CountingMethod
+from llmplan.requests.read_template import WrittenTemplate
 from llmplan.result import Result
 from llmplan.study.analyses import ANALYSES, InputRole
 from llmplan.study.paths import is_absolute
@@ -155,6 +156,9 @@ def _inputs(study: Study) -> Iterator[LockedInput]:
     of_designs = [
         file for run in (*study.runs, *study.varied_runs) for file in _files_of(run.design)
     ]
+    for section, result in study.results.items():
+        if template_of := ANALYSES[section].template:
+            of_designs += _files_of_template(template_of(result))
     yield from of_designs
     seen = {_SHIPPED_COUNTS, *(file.name for file in of_designs)}
     # A prompt among a corpus's files is listed twice, since it is hashed in two ways.
@@ -169,11 +173,15 @@ def _inputs(study: Study) -> Iterator[LockedInput]:
                 yield LockedInput(role=ANALYSES[section].input_role, name=name, sha256=sha256)
 
 
-def _files_of(design: Design) -> Iterator[LockedInput]:
-    for role, text in design.written.files.texts.items():
+def _files_of_template(written: WrittenTemplate) -> Iterator[LockedInput]:
+    for role, text in written.files.texts.items():
         yield LockedInput(role=role, name=text.name, sha256=text.sha256)
-    if examples := design.written.examples:
+    if examples := written.examples:
         yield LockedInput(role="examples", name=examples.name, sha256=examples.sha256)
+
+
+def _files_of(design: Design) -> Iterator[LockedInput]:
+    yield from _files_of_template(design.written)
     if design.pilot and design.options.pilot:
         name = Path(design.options.pilot).as_posix()
         yield LockedInput(role="pilot", name=name, sha256=design.pilot.sha256)

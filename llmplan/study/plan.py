@@ -61,6 +61,9 @@ class Plan:
         """The files, folders and patterns that are read as text, translations included."""
         corpora = [self.corpus, *(task.corpus for task in self.tasks)]
         names = [name for corpus in corpora for name in corpus.corpus]
+        for section, options in self.analyses.items():
+            if ANALYSES[section].borrows:
+                names += vars(options)["corpus"]
         if languages := self.analyses.get("languages"):
             names += vars(languages)["parallel"]
         return list(dict.fromkeys(names))
@@ -129,7 +132,7 @@ class Plan:
     def errors_in(self, section: str, key: str = "") -> Iterator[None]:
         """Give any error of an analysis that takes no design the line that caused it."""
         layer = self.layers.get(section, {})
-        if section in ON_CORPUS:
+        if section in ON_CORPUS or (section in ANALYSES and ANALYSES[section].borrows):
             layer = self.layers["corpus"] | layer
         try:
             yield

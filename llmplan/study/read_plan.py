@@ -97,7 +97,9 @@ def parse_plan(
     elif "count" in own_layers:
         raise file.error(("count",), "count needs a corpus. Name its files under corpus.paths.")
     analyses = {
-        name: _analysis(file, name, own_layers, corpus) for name in ANALYSES if name in own_layers
+        name: _analysis(file, name, layers | own_layers, corpus)
+        for name in ANALYSES
+        if name in own_layers
     }
     if not (analyses or on_design):
         raise file.error((), f"nothing to do. Name a corpus, or add {', '.join(ANALYSES)}.")
@@ -135,7 +137,10 @@ def _analysis(
         shared = layers["corpus"]
     elif corpus.approximate and "approximate" in analysis.options.model_fields:
         shared = {"approximate": layers["corpus"]["approximate"]}
-    return validate(file, analysis.options, shared | layers[name], name)
+    for section, borrowed in analysis.borrows.items():
+        written = layers.get(section, {})
+        shared = shared | {key: written[key] for key in written if key in borrowed}
+    return validate(file, analysis.options, laid_over(shared, layers[name]), name)
 
 
 def _locate_paths(

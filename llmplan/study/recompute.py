@@ -128,8 +128,9 @@ def _read_todays_plan(path: Path, found: Findings) -> Plan | None:
     try:
         return read_plan(path)
     except InputError as error:
+        item = f"file {path.name}"
         found.checks.append(
-            Check(kind="plan", item="file", status="changed", locked="valid", now="invalid")
+            Check(kind="plan", item=item, status="changed", locked="valid", now="invalid")
         )
         found.reasons.append(PLAN_IS_BROKEN.note(reason=error.wording))
         return None
