@@ -20,4 +20,7 @@ class RevisedSince:
     rounding_of_groups: bool = False
 
 
-REVISED_SINCE: Mapping[str, RevisedSince] = {"0.1.0": RevisedSince(rounding_of_groups=True)}
+REVISED_SINCE: Mapping[str, RevisedSince] = {
+    # An engine's overhead decides how many requests fit at once, and so the hours too.
+    "0.1.0": RevisedSince(allowances=frozenset({"memory", "hours"}), rounding_of_groups=True),
+}

@@ -132,6 +132,22 @@ def test_every_change_to_format_1_fails_as_far_as_its_content_shows(format_1):
     assert unnoticed(path, single_changes(lock), but=as_good) == []
 
 
+@pytest.mark.parametrize(
+    ("section", "field"),
+    [
+        *(("memory", field) for field in ("overhead_bytes", "total_bytes_high", "fits", "verdict")),
+        *(("hours", field) for field in ("gpu_hours", "wall_hours_low", "total_usd")),
+    ],
+)
+def test_estimates_that_have_been_revised_must_still_add_up(format_1, cli, section, field):
+    path, lock = format_1
+    row = lock["results"][section]["rows"][0]
+    row[field] = another(row[field])
+    path.write_text(json.dumps(lock), encoding="utf-8")
+    done = cli("verify", path)
+    assert done.status == 2 and "contradict one another" in done.err
+
+
 def test_format_2_cannot_shed_its_digest_by_passing_for_format_1(study):
     study.report(SMALL_PLAN)
     lock = {key: study.lock[key] for key in study.lock.keys() - {"digest", "method", "revisions"}}
