@@ -65,11 +65,14 @@ _ALWAYS_FILLED = {
     "memory": ("context",),
     "scaling": ("form", "loss"),
 }
-# It chose the first two where it could, and copied the others from `design` and `corpus`.
-_SOMETIMES_FILLED = (
-    *("memory.gpu", "memory.engine"),
-    *("context.window", "cost.window", "hours.window", "languages.approximate"),
-)
+_SOMETIMES_FILLED = ("memory.gpu", "memory.engine")
+# The keys that took their value from another, if the plan set that one.
+_COPIED_FROM = {
+    "context.window": "design.window",
+    "cost.window": "design.window",
+    "hours.window": "design.window",
+    "languages.approximate": "corpus.approximate",
+}
 
 
 def departures(lock: Lock) -> Iterator[str]:
@@ -147,7 +150,8 @@ def _departures_in_plan(lock: Lock) -> Iterator[str]:
             written.add(name)
             is_default = key in defaults and value == defaults[key]
             is_filled = key in ("models", *always_filled) or name in _SOMETIMES_FILLED
-            if not (is_default or is_filled or name in lock.declared):
+            is_declared = name in lock.declared or _COPIED_FROM.get(name) in lock.declared
+            if not (is_default or is_filled or is_declared):
                 yield f"plan.{name} is no default, and yet not among `declared`"
     for key in sorted(set(lock.declared) - written):
         yield f"`declared` has {key}, which `plan` lacks"

@@ -50,7 +50,7 @@ NOT_CORRECTED = NoteKind(
 
 
 @dataclass
-class Findings:
+class LockFindings:
     """What has been found of one lock so far."""
 
     digest: str  # its start, as a report quotes it
@@ -64,10 +64,10 @@ class Findings:
         return any(check.status == "changed" for check in self.checks)
 
 
-def check_lock(path: Path, execution: ExecutionOptions) -> Findings:
+def check_lock(path: Path, execution: ExecutionOptions) -> LockFindings:
     """Return every comparison of a lock with itself and with the study as it is now."""
     lock, digest = read_lock(path)
-    found = Findings(lock.short_digest)
+    found = LockFindings(lock.short_digest)
     if lock.format > 1 and lock.digest != digest:
         changed = Check(
             kind="lock", item="digest", status="changed", locked=lock.digest, now=digest
@@ -91,7 +91,7 @@ def check_lock(path: Path, execution: ExecutionOptions) -> Findings:
     except InputError as error:
         found.checks += compare_inputs(lock.inputs, list(_inputs_today(lock, paths)))
         if not found.has_changes:
-            raise InputError(f"Cannot compute {path} again. {_without_line(error)}") from error
+            raise _cannot_compute(path, lock, error) from error
         found.notes.append(NOT_COMPUTED.note(reason=_without_line(error)))
     else:
         _compare_with_study(lock, study, found)
@@ -120,7 +120,7 @@ def _plan_file(path: Path, lock: Lock) -> Path:
     return named
 
 
-def _read_todays_plan(path: Path, found: Findings) -> Plan | None:
+def _read_todays_plan(path: Path, found: LockFindings) -> Plan | None:
     """Return the plan in a file, if it is there. One that cannot be read fails the check."""
     if not os.path.isfile(path):  # noqa: PTH113 (takes any name)
         found.notes.append(PLAN_IS_GONE.note(file=str(path)))
@@ -136,7 +136,7 @@ def _read_todays_plan(path: Path, found: Findings) -> Plan | None:
         return None
 
 
-def _load_todays_catalogue(plan: Plan | None, found: Findings) -> Catalogue | None:
+def _load_todays_catalogue(plan: Plan | None, found: LockFindings) -> Catalogue | None:
     try:
         return plan.load_catalogue() if plan else load_catalogue()
     except InputError as error:
@@ -144,7 +144,7 @@ def _load_todays_catalogue(plan: Plan | None, found: Findings) -> Catalogue | No
         return None
 
 
-def _compare_with_study(lock: Lock, study: Study, found: Findings) -> None:
+def _compare_with_study(lock: Lock, study: Study, found: LockFindings) -> None:
     again = make_lock(study)
     found.checks += compare_inputs(lock.inputs, again.inputs)
     is_same_study = not found.has_changes
@@ -152,6 +152,15 @@ def _compare_with_study(lock: Lock, study: Study, found: Findings) -> None:
     found.notes += version_notes(lock, again)
     if found.has_changes and lock.format == 1:
         found.reasons += changed_readings(study, is_only_change=is_same_study)
+
+
+def _cannot_compute(path: Path, lock: Lock, error: InputError) -> InputError:
+    """Return the error for a study that no longer runs, though none of its files has changed."""
+    sentences: list[str | Wording] = [f"Cannot compute {path} again.", _without_line(error)]
+    is_about_corpus = isinstance(error, YamlError) and error.place[:1] == ("corpus",)
+    if is_about_corpus and lock.format == 1:
+        sentences.append("The reading of some files has changed since llmplan 0.1.0 made the lock.")
+    return InputError(Wording.joined(*sentences))
 
 
 def _without_line(error: InputError) -> Wording:

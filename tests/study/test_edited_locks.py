@@ -125,7 +125,7 @@ def test_every_change_to_format_1_fails_as_far_as_its_content_shows(format_1):
         "repeat plan.*.models.*",
     ]
     # So it is if llmplan would have chosen a setting by itself. The plan's file is still compared.
-    chosen = ("*.models", "*.window", "cost.date", "memory.gpu", "memory.engine", "memory.context")
+    chosen = ("*.models", "cost.date", "memory.gpu", "memory.engine", "memory.context")
     for position, key in enumerate(lock["declared"]):
         if any(fnmatch(key, pattern) for pattern in chosen):
             as_good.append(f"delete declared.{position}")
