@@ -19,7 +19,12 @@ from llmplan.scaling.formatting import (
     three_digits,
 )
 from llmplan.scaling.intervals import FittedValue
-from llmplan.scaling.law_formulas import FLOP_PER_PARAMETER_TOKEN, has_optimum, optimal_parameters
+from llmplan.scaling.law_formulas import (
+    FLOP_PER_PARAMETER_TOKEN,
+    chinchilla_constants,
+    has_optimum,
+    optimal_parameters,
+)
 from llmplan.scaling.options import FORMS, FitOptions
 from llmplan.scaling.parametrisation import ignoring_float_errors
 from llmplan.scaling.points import PointGroup
@@ -167,7 +172,7 @@ class GroupFit:
 
     def _tenfold_increase(self) -> Iterator[Note]:
         """Yield a note on what ten times the x, or the compute, would buy."""
-        if self.curve.form == "chinchilla":
+        if len(self.x_columns) == 2:
             yield from self._tenfold_compute()
         elif np.ptp(self.curve.y) == 0:
             return
@@ -209,7 +214,7 @@ class GroupFit:
             return
         # By `optimal_parameters`, N grows as C^growth and D as C^(1 - growth). By `optimal_loss`,
         # L - E then falls as N^-alpha.
-        *_, alpha, beta = constants[0]
+        *_, alpha, beta = chinchilla_constants(constants)[:, 0]
         growth = beta / (alpha + beta)
         yield TENFOLD_COMPUTE.note(
             x=self.x_columns[0],

@@ -26,6 +26,7 @@ from llmplan.scaling.solver import FitProblem, best_fit
 
 # Two variables are collinear if the second strays from a power of the first by no more, in logs.
 _COLLINEAR_WITHIN = 0.05
+_PROPORTIONAL_WITHIN = 1.2  # the largest ratio of tokens to parameters, over the smallest
 _VALUES_FOR_A_BEND = 3  # a constant plus a power passes through any two points
 _VANISHED = 1e-9  # a rescaled coefficient or exponent below this is at its bound of zero
 _AT_EDGE_OF_SEARCH = MAX_EXPONENT * (1 - 1e-6)
@@ -50,7 +51,7 @@ class Curve:
         self.x: Array = x[:, order]
         self.y: Array = y[order]
         self.parametrisation = PARAMETRISATIONS[form]
-        self._rescaling = Rescaling.of(self.x, self.y)
+        self._rescaling = Rescaling.of(self.x, self.y, same_span=form == "tied")
         self._problem = self._fit_problem()
         with ignoring_float_errors():
             self.theta, self._rescaled_objective = best_fit(self._problem)
@@ -123,32 +124,46 @@ class Curve:
         slope, _ = self.log_regression
         return slope > 0 and not self._off_the_regression(self.x).any()
 
+    @property
+    def is_proportional(self) -> bool:
+        """Whether the second of two variables is always about the same multiple of the first."""
+        ratios = self.x[1] / self.x[0]
+        return bool(ratios.max() < _PROPORTIONAL_WITHIN * ratios.min())
+
     def _off_the_regression(self, x: Array) -> Array:
         residuals = np.polyval(self.log_regression, np.log(x[0])) - np.log(x[1])
         is_off: Array = abs(residuals) > _COLLINEAR_WITHIN
         return is_off
 
-    def has_only_two_values(self, variable: int) -> bool:
-        """Return whether a variable takes too few values to show how the curve bends."""
-        return len(np.unique(self.x[variable])) < _VALUES_FOR_A_BEND
+    def has_too_few_values(self, variable: int) -> bool:
+        """Return whether a variable takes too few values to show how its term bends."""
+        value_counts = [len(np.unique(values)) for values in self.x]
+        if self.form == "tied":  # either variable can show the exponent of both
+            return max(value_counts) < _VALUES_FOR_A_BEND
+        return value_counts[variable] < _VALUES_FOR_A_BEND
 
     @cached_property
     def unidentified(self) -> frozenset[str]:
-        """The parameters of the `chinchilla` form that other values would fit just as well."""
+        """The parameters of a form of two variables that other values would fit just as well."""
         if len(self.x) == 1:
             return frozenset()
+        if self.is_collinear and self.is_proportional and self.form == "tied":
+            # The two terms are then the same power, and only their sum can be seen.
+            return frozenset({"A", "B"})
         if self.is_collinear:
             # On one line a single power does the work of two, and the spare one can pass for E.
             return frozenset(FORMS[self.form].parameters)
         names: set[str] = set()
         coefficients = self.theta[1:3]
-        exponents = self.theta[3:]
+        exponents = self.theta[[3, -1]]
         for variable, names_in_term in enumerate([("A", "alpha"), ("B", "beta")]):
-            if self.has_only_two_values(variable):
+            if self.has_too_few_values(variable):
                 names |= {"E", *names_in_term}
             elif min(coefficients[variable], exponents[variable]) < _VANISHED:
                 names |= set(names_in_term)
-        return frozenset(names)
+        if self.form == "tied" and not {"A", "B"} <= names:
+            names.discard("alpha")  # the other term shows it
+        return frozenset(names).intersection(FORMS[self.form].parameters)
 
     def in_data_units(self, theta: Array) -> Array:
         """Return the parameters of a batch of curves as the form names and orders them."""
@@ -181,12 +196,12 @@ class Curve:
         if len(theta) == 1 or np.iscomplexobj(theta):  # the best curve, or its derivatives
             return constants
         # The search stops at an edge that the data do not set. Every form ends with the multiplier
-        # of each variable and then the exponent of each.
+        # of each variable and then its exponents.
         k = self.parametrisation.exponents(theta)
         infinite_at_edge = np.where(abs(k) >= _AT_EDGE_OF_SEARCH, np.inf, 1)
-        variable_count = len(self.x)
-        constants[:, -variable_count:] *= infinite_at_edge
-        constants[:, -2 * variable_count : -variable_count] *= infinite_at_edge
+        first_exponent = self.parametrisation.coefficient_count
+        constants[:, first_exponent:] *= infinite_at_edge
+        constants[:, first_exponent - len(self.x) : first_exponent] *= infinite_at_edge
         if isinstance(self.parametrisation, PowerWithConstant):
             # To bend the other way, a curve's constant and its a must first pass through infinity.
             best_bend = np.sign(away_from_zero(self.theta[-1:]))
@@ -231,7 +246,7 @@ class Curve:
         if self.is_collinear:
             unknown |= self._off_the_regression(x)
         for variable, observed_values in enumerate(self.x):
-            if self.unidentified and self.has_only_two_values(variable):
+            if self.unidentified and self.has_too_few_values(variable):
                 unknown |= ~np.isin(x[variable], observed_values)
         return unknown
 

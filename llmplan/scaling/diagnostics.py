@@ -19,8 +19,7 @@ from llmplan.scaling.options import FORMS, Form
 from llmplan.scaling.points import MAX_PLACES_NAMED, PointGroup
 from llmplan.units import listing, percent, plural
 
-_PROPORTIONAL_WITHIN = 1.2  # the largest ratio of tokens to parameters, over the smallest
-_NEARLY_COLLINEAR = 0.99  # the correlation of their logarithms
+_NEARLY_COLLINEAR = 0.99  # the correlation of the logarithms of parameters and tokens
 _LEAST_NOTABLE_LIMIT = 0.02  # of the median y: rounding can make a limit significant, but not large
 _ROUNDING = 1e-6
 _LEAST_SHOWN_ERROR = 5e-4  # a smaller share would be shown as 0.0%
@@ -103,7 +102,7 @@ OUTLIERS = NoteKind(
 
 def check_form(curve: Curve, x_columns: Sequence[str], y_column: str) -> Iterator[Note]:
     """Yield notes on where the form does not suit the data, or the data do not identify it."""
-    if curve.form == "chinchilla":
+    if len(x_columns) == 2:
         yield from _check_identification(curve, x_columns, y_column)
         if curve.parameters["E"].range.point == 0:
             yield E_IS_ZERO.note()
@@ -122,12 +121,13 @@ def _check_identification(curve: Curve, x_columns: Sequence[str], y_column: str)
     """Yield the gravest reason why the data do not tell the effects of two variables apart."""
     both = listing(x_columns)
     unidentified = listing([name for name in curve.parameters if name in curve.unidentified])
-    two_valued = [name for index, name in enumerate(x_columns) if curve.has_only_two_values(index)]
-    vague = [name for name in ("alpha", "beta") if _is_vague(curve.parameters[name].range)]
+    two_valued = [name for index, name in enumerate(x_columns) if curve.has_too_few_values(index)]
+    exponents = [name for name in ("alpha", "beta") if name in curve.parameters]
+    vague = [name for name in exponents if _is_vague(curve.parameters[name].range)]
     if curve.is_collinear:
         ratios = curve.x[1] / curve.x[0]
         relation = "move in step"
-        if ratios.max() < _PROPORTIONAL_WITHIN * ratios.min():
+        if curve.is_proportional:
             first, second = x_columns
             relation = f"are proportional ({second} is about {ratios.mean():.3g} × {first})"
         yield COLLINEAR.note(x=both, relation=relation, parameters=unidentified)
@@ -155,7 +155,7 @@ def _check_for_missed_limit(curve: Curve) -> Iterator[Note]:
     """
     form: Form = "ceiling" if curve.rises else "floor"
     degrees = len(curve.y) - len(FORMS[form].parameters)
-    if degrees < 1 or curve.has_only_two_values(0):
+    if degrees < 1 or curve.has_too_few_values(0):
         return
     pure_power = curve
     if curve.loss == "huber":  # the test needs sums of squares

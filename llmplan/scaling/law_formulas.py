@@ -66,6 +66,12 @@ class TrainingRun(NamedTuple):
         return {name: Range.exactly(value) for name, value in values.items() if value}
 
 
+def chinchilla_constants(constants: Array) -> Array:
+    """Return E, A, B, alpha and beta, one a row. A `tied` law ends at alpha, which is its beta."""
+    columns: Array = constants.T[[0, 1, 2, 3, -1]]
+    return columns
+
+
 def has_optimum(constants: Array) -> Array:
     """Return whether each Chinchilla law has a best split: both N and D must lower the loss."""
     both_help: Array = constants.real[:, 1:].min(axis=1) > 0
@@ -78,7 +84,7 @@ def optimal_parameters(constants: Array, compute: float | Array) -> Array:
     Put D = C / (6 N) into the law and set dL/dN to zero. Then alpha A / N^alpha = beta B / D^beta,
     and so N^(alpha + beta) = (alpha A) / (beta B) × (C / 6)^beta.
     """
-    _, a, b, alpha, beta = constants.T
+    _, a, b, alpha, beta = chinchilla_constants(constants)
     log_product = np.log(compute / FLOP_PER_PARAMETER_TOKEN)  # ln(N D)
     log_parameters = (np.log(alpha * a / (beta * b)) + beta * log_product) / (alpha + beta)
     return np.where(has_optimum(constants), np.exp(log_parameters), np.nan)
@@ -90,7 +96,7 @@ def optimal_loss(constants: Array, compute: Array) -> Array:
     At the optimum the term of D is alpha / beta times that of N (see `optimal_parameters`), so
     L = E + A / N^alpha × (1 + alpha / beta).
     """
-    e, a, _, alpha, beta = constants.T
+    e, a, _, alpha, beta = chinchilla_constants(constants)
     parameters = optimal_parameters(constants, compute[:, None])
     loss: Array = e + a * np.exp(-alpha * np.log(parameters)) * (1 + alpha / beta)
     return loss.T
@@ -102,7 +108,7 @@ def least_compute(constants: Array, loss: float) -> Array:
     At the optimum the terms of N and D share L - E as beta to alpha. With q = (L - E) /
     (alpha + beta), that gives N = (A / (q beta))^(1/alpha) and D = (B / (q alpha))^(1/beta).
     """
-    e, a, b, alpha, beta = constants.T
+    e, a, b, alpha, beta = chinchilla_constants(constants)
     q = (loss - e) / (alpha + beta)
     log_parameters = np.log(a / (q * beta)) / alpha
     log_tokens = np.log(b / (q * alpha)) / beta
@@ -134,7 +140,7 @@ def _chinchilla(constants: Array, run: TrainingRun) -> Array:
     if run.compute and not run.parameters:
         parameters = optimal_parameters(constants, run.compute)
         tokens = run.compute / FLOP_PER_PARAMETER_TOKEN / parameters
-    e, a, b, alpha, beta = constants.T
+    e, a, b, alpha, beta = chinchilla_constants(constants)
     loss = e
     if run.parameters or run.compute:
         loss = loss + a * np.exp(-alpha * np.log(parameters))

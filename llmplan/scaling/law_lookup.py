@@ -136,7 +136,7 @@ def _fitted_law(name: str, fit: SavedFit, curve: SavedCurve, notes: Sequence[Not
     else:
         covariance_root = root_of_covariance(np.array(curve.covariance))
         uncertainty = Uncertainty("t", constants, covariance_root, curve.t)
-    if fit.form == "chinchilla":
+    if len(fit.x) == 2:
         figures_for = partial(chinchilla_figures, uncertainty)
     else:
         figures_for = partial(one_variable_figures, fit.form, uncertainty)

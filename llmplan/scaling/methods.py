@@ -20,6 +20,8 @@ _FORMS: Mapping[Form, str] = {
     "floor": "a power law with a floor, {y} = floor + a × {x[0]}^(−alpha)",
     "ceiling": "a power law with a ceiling, {y} = ceiling − a × {x[0]}^(−alpha)",
     "chinchilla": "a power law in two variables, {y} = E + A / {x[0]}^alpha + B / {x[1]}^beta",
+    "tied": "a power law in two variables with one exponent (Gadre et al. 2024), {y} = E + A / "
+    "{x[0]}^alpha + B / {x[1]}^alpha",
 }
 _LOSSES: Mapping[Loss, str] = {
     "log": "least squares on the logarithms",
@@ -70,6 +72,8 @@ def _answer_sentence(result: FitResult, row: FitRow) -> str:
         estimate += f" (95% confidence interval {row.interval_text()})"
     if row.term == "prediction":
         sentence = f"the estimate of {result.y} at {_coordinates(result, row)} is {estimate}."
+    elif row.interval is None:  # it rests on a parameter that is not identified
+        sentence = f"the data do not determine where {result.y} reaches {row.y:g}."
     elif row.estimate is None:
         sentence = f"the fitted curve does not reach {result.y} = {row.y:g}."
     else:

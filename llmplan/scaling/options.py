@@ -22,7 +22,7 @@ from llmplan.options import (
 from llmplan.units import parse_quantity, parse_share
 from llmplan.wording import Wording
 
-Form = Literal["power", "floor", "ceiling", "chinchilla"]
+Form = Literal["power", "floor", "ceiling", "chinchilla", "tied"]
 Loss = Literal["log", "raw", "huber"]
 
 # The residual, in ln y, past which the Huber loss grows linearly. Besiroglu et al. 2024 use it too.
@@ -46,6 +46,13 @@ FORMS: Mapping[Form, FormDefinition] = {
     "chinchilla": FormDefinition(
         "{E} + {A} / {x}^{alpha} + {B} / {x2}^{beta}",
         ("E", "A", "B", "alpha", "beta"),
+        "huber",
+        variable_count=2,
+    ),
+    # Gadre et al. 2024 (arXiv:2403.08540) fit this to models trained far past the optimum.
+    "tied": FormDefinition(
+        "{E} + {A} / {x}^{alpha} + {B} / {x2}^{alpha}",
+        ("E", "A", "B", "alpha"),
         "huber",
         variable_count=2,
     ),
@@ -114,12 +121,12 @@ class FitOptions(TableOptions):
     )
     form: Annotated[Form | None, AnyCase] = Field(
         default=None,
-        description="power, floor, ceiling or chinchilla. Left out: power for one --x, "
-        "chinchilla for two.",
+        description="power, floor or ceiling for one --x; chinchilla or tied for two. Left out: "
+        "power or chinchilla.",
     )
     loss: Annotated[Loss | None, AnyCase] = Field(
         default=None,
-        description="What the fit minimises. Left out: raw for ceiling, huber for chinchilla, "
+        description="What the fit minimises. Left out: raw for ceiling, huber for two --x, "
         "else log.",
     )
     by: Annotated[Columns, Flag("COL")] = Field(

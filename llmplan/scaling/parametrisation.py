@@ -37,10 +37,15 @@ class Rescaling:
     y_unit: float
 
     @staticmethod
-    def of(x: Array, y: Array) -> "Rescaling":
-        """Return the rescaling of these data, where `x` has one row a variable."""
+    def of(x: Array, y: Array, *, same_span: bool = False) -> "Rescaling":
+        """Return the rescaling of these data, where `x` has one row a variable.
+
+        With `same_span` every variable takes the widest s, so that one alpha means one k.
+        """
         log_x_min = np.log(x.min(axis=1))
         log_x_span = np.log(x.max(axis=1)) - log_x_min
+        if same_span:
+            log_x_span = np.full_like(log_x_span, log_x_span.max())
         return Rescaling(log_x_min, log_x_span, y_unit=float(abs(y).max()) or 1.0)
 
     def u(self, x: Array) -> Array:
@@ -64,7 +69,8 @@ class Parametrisation(ABC):
     """A form as a sum of coefficients times basis functions, which depend on the exponents."""
 
     coefficient_count: int
-    exponent_count: int = 1  # one for each variable
+    variable_count: int = 1
+    exponent_count: int = 1  # one for each variable, unless they share it
     lower_bound: float = -np.inf  # of every entry of theta
 
     @property
@@ -101,8 +107,8 @@ class Parametrisation(ABC):
         alpha = self.exponents(theta) / rescaling.log_x_span
         log_x_middle = rescaling.log_x_min + rescaling.log_x_span / 2
         coefficients = theta[:, : self.coefficient_count] * rescaling.y_unit
-        coefficients[:, -self.exponent_count :] *= np.exp(alpha * log_x_middle)
-        return np.hstack([coefficients, alpha])
+        coefficients[:, -self.variable_count :] *= np.exp(alpha * log_x_middle)
+        return np.hstack([coefficients, alpha[:, : self.exponent_count]])
 
 
 class PurePower(Parametrisation):
@@ -183,13 +189,14 @@ class TwoPowers(Parametrisation):
     """
 
     coefficient_count = 3
+    variable_count = 2
     exponent_count = 2
     lower_bound = 0.0
 
     def basis(self, k: Array, u: Array) -> list[Array]:
         """Return one, for the constant, and then the power of each variable."""
         first_power = np.exp(k[:, 0, None] * (0.5 - u[0]))
-        second_power = np.exp(k[:, 1, None] * (0.5 - u[1]))
+        second_power = np.exp(k[:, -1, None] * (0.5 - u[1]))
         return [np.ones((1, 1), u.dtype), first_power, second_power]
 
     def exponent_derivatives(self, theta: Array, u: Array, basis: list[Array]) -> list[Array]:
@@ -200,11 +207,23 @@ class TwoPowers(Parametrisation):
         ]
 
 
+class TiedPowers(TwoPowers):
+    """The `tied` form, which is the `chinchilla` form with one k for both variables."""
+
+    exponent_count = 1
+
+    def exponent_derivatives(self, theta: Array, u: Array, basis: list[Array]) -> list[Array]:
+        """Return dy/dk, to which both terms add."""
+        of_first, of_second = super().exponent_derivatives(theta, u, basis)
+        return [of_first + of_second]
+
+
 PARAMETRISATIONS: Mapping[Form, PurePower | PowerWithConstant | TwoPowers] = {
     "power": PurePower(),
     "floor": PowerWithConstant(subtracts_power=False),
     "ceiling": PowerWithConstant(subtracts_power=True),
     "chinchilla": TwoPowers(),
+    "tied": TiedPowers(),
 }
 
 

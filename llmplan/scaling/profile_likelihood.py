@@ -40,7 +40,7 @@ def least_squares_uncertainty(problem: FitProblem, theta: Array, objective: floa
     # The covariance of theta is s² (J W J')^-1, for the Jacobian J and the weights W.
     _, jacobian = problem.linearise(theta[None])
     covariance_root = _inverse_root(jacobian[0] * np.sqrt(problem.weights)) * np.sqrt(variance)
-    if problem.parametrisation.exponent_count > 1 or problem.point_count > MAX_PROFILED_POINTS:
+    if problem.parametrisation.variable_count > 1 or problem.point_count > MAX_PROFILED_POINTS:
         return Uncertainty("t", theta, covariance_root, t)
 
     allowance = max(t**2 * variance, _MIN_ALLOWANCE)

@@ -18,7 +18,7 @@ import numpy as np
 from llmplan.scaling.options import HUBER_DELTA, Loss
 from llmplan.scaling.parametrisation import MAX_EXPONENT, Array, Parametrisation
 
-# The values of k to try for one variable: evenly spaced near zero, and geometrically far from it.
+# The values of k to try for one exponent: evenly spaced near zero, and geometrically far from it.
 EXPONENT_GRID = np.sinh(np.linspace(-1, 1, 80) * np.arcsinh(MAX_EXPONENT))
 EXPONENT_GRID = EXPONENT_GRID.clip(-MAX_EXPONENT, MAX_EXPONENT)
 _GRID_FOR_EACH_OF_TWO = np.geomspace(0.05, 40, 24)
@@ -104,7 +104,8 @@ def best_fit(problem: FitProblem) -> tuple[Array, float]:
     sample = _thinned(problem)
     start_count = _STARTS
     if problem.parametrisation.exponent_count == 1:
-        starts, objectives = fit_at_exponents(sample, EXPONENT_GRID, tolerance=1e-6)
+        allowed = EXPONENT_GRID[problem.parametrisation.lower_bound <= EXPONENT_GRID]
+        starts, objectives = fit_at_exponents(sample, allowed, tolerance=1e-6)
         on_grid = objectives[None]
     else:
         axis = _GRID_FOR_EACH_OF_TWO
@@ -130,7 +131,7 @@ def best_fit(problem: FitProblem) -> tuple[Array, float]:
 def fit_at_exponents(
     problem: FitProblem, k: Array, tolerance: float = 1e-11
 ) -> tuple[Array, Array]:
-    """Return the best curve of one variable for each fixed k, and its objective."""
+    """Return the best curve of one exponent for each fixed k, and its objective."""
     starts = _linear_fits(problem, k[:, None])
     return minimise(problem, starts, hold_exponents=True, max_steps=25, tolerance=tolerance)
 
