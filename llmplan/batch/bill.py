@@ -29,7 +29,7 @@ from llmplan.catalogue.options import CatalogueOptions
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.sources import CorpusFile, FileFinder
 from llmplan.errors import InputError
-from llmplan.files import atomic_write, sha256_file
+from llmplan.files import atomic_write, check_outside_corpus, sha256_file
 from llmplan.models.named import resolve_models, tokenizer_fingerprints, tokenizer_packages
 from llmplan.options import Day, FilePath, Flag, Many, with_suffix
 from llmplan.provenance import Provenance
@@ -122,6 +122,8 @@ def bill_results(options: BillOptions, catalogue: Catalogue) -> BillResult:
     sent_paths = [path for batch in batches for path in batch.paths]
     files = _find_results(options.results, sent_paths, log)
     inputs = [*(file.path for file in files), *sent_paths, *catalogue.files]
+    for output in filter(None, [options.retry, options.answers]):
+        check_outside_corpus(output, ".", options.results)
 
     # The outputs are opened before the slow work, and take their names only if all of it succeeds.
     with ExitStack() as stack:

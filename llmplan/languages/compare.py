@@ -9,7 +9,7 @@ from llmplan.blocks import Block
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.load import load_catalogue
 from llmplan.corpus.read import Corpus
-from llmplan.files import check_output
+from llmplan.files import check_output, check_outside_corpus
 from llmplan.languages.options import LanguagesOptions
 from llmplan.languages.parallel import count_parallel_texts, open_corpus
 from llmplan.languages.premium import LanguageRow, is_unreadable, premium_rows
@@ -82,6 +82,7 @@ def compare_languages(options: LanguagesOptions) -> LanguagesResult:
     if options.plot:
         corpus_files = corpus.files if corpus else ()
         check_output(options.plot, [*catalogue.files, *corpus_files])
+        check_outside_corpus(options.plot, ".", options.parallel)
     result = compare(options, catalogue, corpus)
     if options.plot:
         from llmplan.output.figure import save_figure

@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from unicodedata import normalize
 
-from llmplan.corpus.columns import as_text
+from llmplan.corpus.columns import label_of
+from llmplan.corpus.groups import group_of, merge_notes, names_as_written
 from llmplan.corpus.table import TableFile, TableRow, read_table
 from llmplan.errors import InputError
 from llmplan.files import StrPath
@@ -129,13 +129,13 @@ def _sort_into_groups(
     groups: dict[str | None, PointGroup] = {}
     places_by_fault: dict[tuple[NoteKind, str], list[str]] = defaultdict(list)
     x_by_row = zip(*(columns[name].values for name in options.x), strict=True)
-    for row, x, y in zip(rows, x_by_row, columns[options.y].values, strict=True):
+    names, on_spellings = _group_names(rows, options.by)
+    for row, name, x, y in zip(rows, names, x_by_row, columns[options.y].values, strict=True):
         fault = _fault(x, y, options)
         if fault:
             places_by_fault[fault].append(row.place)
         if math.isnan(x[0]):  # a heading or a footnote, which starts no group of its own
             continue
-        name = _group_name(row, options.by)
         if name not in groups:
             groups[name] = PointGroup.empty(name, len(x))
         if not fault:
@@ -150,14 +150,19 @@ def _sort_into_groups(
         )
         for (kind, column), places in places_by_fault.items()
     ]
-    return list(groups.values()), omissions
+    return list(groups.values()), [*omissions, *on_spellings]
 
 
-def _group_name(row: TableRow, by: Sequence[str]) -> str | None:
+def _group_names(
+    rows: Sequence[TableRow], by: Sequence[str]
+) -> tuple[Sequence[str | None], list[Note]]:
+    """Return the name of each row's group, and a note of any spellings that were taken for one."""
     if not by:
-        return None
-    name = " / ".join(as_text(row.cells[column]) or "(missing)" for column in by)
-    return normalize("NFC", name)  # an accent may be stored in two ways
+        return [None] * len(rows), []
+    labels = [tuple(label_of(row.cells[column]) for column in by) for row in rows]
+    as_written = names_as_written(set(labels))
+    names = [as_written.get(group, group) for group in map(group_of, labels)]
+    return names, merge_notes(set(labels))
 
 
 def _fault(x: Sequence[float], y: float, options: FitOptions) -> tuple[NoteKind, str] | None:

@@ -193,3 +193,13 @@ def test_a_fit_imports_neither_scipy_nor_matplotlib(table):
     )
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code, table(n=N, y=F1)]))
     assert not {"scipy", "matplotlib"} & set(loaded)
+
+
+def test_two_spellings_of_a_year_are_one_group(table):
+    years = ["2001", "2001.0", "2001", "2001.0"]
+    path = table(year=years, n=[1, 10, 100, 1000], y=[8, 4, 2, 1])
+    result = llmplan.fit_scaling(path, x="n", y="y", by="year")
+    assert [(row.group, row.estimate) for row in result.rows if row.term == "points"] == [
+        ("2001", 4)
+    ]
+    assert any("2001 = 2001.0" in note for note in result.notes)
