@@ -1582,7 +1582,8 @@ models:
   llama-2-7b:
     hub_id: meta-llama/Llama-2-7b-hf
     tokenizer: meta-llama/Llama-2-7b-chat-hf
-    aliases: ["llama2:7b", meta-llama/Llama-2-7b-chat-hf]
+    aliases: ["llama2:7b", "llama2:latest", meta-llama/Llama-2-7b-chat-hf]
+    ollama_weights: q4_0
     context_window: 4096
     architecture:
       parameters: 6738415616
@@ -1594,7 +1595,8 @@ models:
   llama-3-8b:
     hub_id: meta-llama/Meta-Llama-3-8B
     tokenizer: meta-llama/Meta-Llama-3-8B-Instruct
-    aliases: ["llama3:8b", meta-llama/Meta-Llama-3-8B-Instruct]
+    aliases: ["llama3:8b", "llama3:latest", meta-llama/Meta-Llama-3-8B-Instruct]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 8030261248
@@ -1607,6 +1609,7 @@ models:
     hub_id: meta-llama/Meta-Llama-3-70B
     tokenizer: meta-llama/Meta-Llama-3-70B-Instruct
     aliases: ["llama3:70b", meta-llama/Meta-Llama-3-70B-Instruct]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 70553706496
@@ -1620,9 +1623,11 @@ models:
     tokenizer: meta-llama/Llama-3.1-8B-Instruct
     aliases:
       - "llama3.1:8b"
+      - "llama3.1:latest"
       - meta-llama/Llama-3.1-8B
       - meta-llama/Meta-Llama-3.1-8B-Instruct
       - meta-llama/Llama-3.1-8B-Instruct
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 8030261248
@@ -1639,6 +1644,7 @@ models:
       - meta-llama/Llama-3.1-70B
       - meta-llama/Meta-Llama-3.1-70B-Instruct
       - meta-llama/Llama-3.1-70B-Instruct
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 70553706496
@@ -1651,6 +1657,7 @@ models:
     hub_id: meta-llama/Llama-3.2-1B
     tokenizer: meta-llama/Llama-3.2-1B-Instruct
     aliases: ["llama3.2:1b", meta-llama/Llama-3.2-1B-Instruct]
+    ollama_weights: q8_0
     context_window: 131072
     architecture:
       parameters: 1235814400
@@ -1663,7 +1670,8 @@ models:
   llama-3.2-3b:
     hub_id: meta-llama/Llama-3.2-3B
     tokenizer: meta-llama/Llama-3.2-3B-Instruct
-    aliases: ["llama3.2:3b", meta-llama/Llama-3.2-3B-Instruct]
+    aliases: ["llama3.2:3b", "llama3.2:latest", meta-llama/Llama-3.2-3B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 3212749824
@@ -1675,7 +1683,8 @@ models:
         - {kind: full, count: 28, heads: 24, kv_heads: 8, head_size: 128}
   llama-3.3-70b:
     hub_id: meta-llama/Llama-3.3-70B-Instruct
-    aliases: ["llama3.3:70b"]
+    aliases: ["llama3.3:70b", "llama3.3:latest"]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 70553706496
@@ -1687,6 +1696,7 @@ models:
   llama-4-scout:
     hub_id: meta-llama/Llama-4-Scout-17B-16E-Instruct
     aliases: ["llama4:scout"]
+    ollama_weights: q4_k_m
     context_window: 10485760
     architecture:
       parameters: 108641793536
@@ -1701,6 +1711,7 @@ models:
   llama-4-maverick:
     hub_id: meta-llama/Llama-4-Maverick-17B-128E-Instruct-FP8
     aliases: ["llama4:maverick"]
+    ollama_weights: q4_k_m
     context_window: 1048576
     architecture:
       parameters: 401583781376
@@ -1719,6 +1730,7 @@ models:
     hub_id: Qwen/Qwen2.5-0.5B
     tokenizer: Qwen/Qwen2.5-0.5B-Instruct
     aliases: ["qwen2.5:0.5b", Qwen/Qwen2.5-0.5B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 32768
     architecture:
       parameters: 494032768
@@ -1732,6 +1744,7 @@ models:
     hub_id: Qwen/Qwen2.5-1.5B
     tokenizer: Qwen/Qwen2.5-1.5B-Instruct
     aliases: ["qwen2.5:1.5b", Qwen/Qwen2.5-1.5B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 1543714304
@@ -1743,7 +1756,8 @@ models:
         - {kind: full, count: 28, heads: 12, kv_heads: 2, head_size: 128}
   qwen2.5-7b:
     hub_id: Qwen/Qwen2.5-7B-Instruct
-    aliases: ["qwen2.5:7b"]
+    aliases: ["qwen2.5:7b", "qwen2.5:latest"]
+    ollama_weights: q4_k_m
     context_window: 32768
     architecture:
       parameters: 7615616512
@@ -1756,6 +1770,7 @@ models:
     hub_id: Qwen/Qwen2.5-32B
     tokenizer: Qwen/Qwen2.5-32B-Instruct
     aliases: ["qwen2.5:32b", Qwen/Qwen2.5-32B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 32763876352
@@ -1768,6 +1783,7 @@ models:
     hub_id: Qwen/Qwen2.5-72B
     tokenizer: Qwen/Qwen2.5-72B-Instruct
     aliases: ["qwen2.5:72b", Qwen/Qwen2.5-72B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 72706203648
@@ -1779,6 +1795,7 @@ models:
   qwen3-0.6b:
     hub_id: Qwen/Qwen3-0.6B
     aliases: ["qwen3:0.6b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1792,6 +1809,7 @@ models:
   qwen3-4b:
     hub_id: Qwen/Qwen3-4B
     aliases: ["qwen3:4b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1804,7 +1822,8 @@ models:
         - {kind: full, count: 36, heads: 32, kv_heads: 8, head_size: 128}
   qwen3-8b:
     hub_id: Qwen/Qwen3-8B
-    aliases: ["qwen3:8b"]
+    aliases: ["qwen3:8b", "qwen3:latest"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1817,6 +1836,7 @@ models:
   qwen3-14b:
     hub_id: Qwen/Qwen3-14B
     aliases: ["qwen3:14b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1829,6 +1849,7 @@ models:
   qwen3-32b:
     hub_id: Qwen/Qwen3-32B
     aliases: ["qwen3:32b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1841,6 +1862,7 @@ models:
   qwen3-30b-a3b:
     hub_id: Qwen/Qwen3-30B-A3B
     aliases: ["qwen3:30b", "qwen3:30b-a3b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1854,6 +1876,7 @@ models:
   qwen3-next-80b-a3b:
     hub_id: Qwen/Qwen3-Next-80B-A3B-Instruct
     aliases: ["qwen3-next:80b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     architecture:
       parameters: 79674391296
@@ -1867,6 +1890,7 @@ models:
   qwen3.5-27b:
     hub_id: Qwen/Qwen3.5-27B
     aliases: ["qwen3.5:27b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     reasoning: by_default
     architecture:
@@ -1881,6 +1905,7 @@ models:
   qwen3.5-122b-a10b:
     hub_id: Qwen/Qwen3.5-122B-A10B
     aliases: ["qwen3.5:122b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     reasoning: by_default
     architecture:
@@ -1899,6 +1924,7 @@ models:
     hub_id: google/gemma-2-2b
     tokenizer: google/gemma-2-2b-it
     aliases: ["gemma2:2b", google/gemma-2-2b-it]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 2614341888
@@ -1913,7 +1939,8 @@ models:
   gemma-2-9b:
     hub_id: google/gemma-2-9b
     tokenizer: google/gemma-2-9b-it
-    aliases: ["gemma2:9b", google/gemma-2-9b-it]
+    aliases: ["gemma2:9b", "gemma2:latest", google/gemma-2-9b-it]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 9241705984
@@ -1929,6 +1956,7 @@ models:
     hub_id: google/gemma-2-27b
     tokenizer: google/gemma-2-27b-it
     aliases: ["gemma2:27b", google/gemma-2-27b-it]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 27227128320
@@ -1942,7 +1970,8 @@ models:
         - {kind: full, count: 23, heads: 32, kv_heads: 16, head_size: 128}
   gemma-3-4b:
     hub_id: google/gemma-3-4b-it
-    aliases: ["gemma3:4b"]
+    aliases: ["gemma3:4b", "gemma3:latest"]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 4300079472
@@ -1957,6 +1986,7 @@ models:
   gemma-3-27b:
     hub_id: google/gemma-3-27b-it
     aliases: ["gemma3:27b"]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 27432406640
@@ -1971,6 +2001,7 @@ models:
   gemma-4-31b:
     hub_id: google/gemma-4-31B-it
     aliases: ["gemma4:31b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     architecture: &gemma-4-31b
       parameters: 31273086512
@@ -2006,7 +2037,8 @@ models:
   mistral-7b-v0.3:
     hub_id: mistralai/Mistral-7B-v0.3
     tokenizer: mistralai/Mistral-7B-Instruct-v0.3
-    aliases: ["mistral:7b", mistralai/Mistral-7B-Instruct-v0.3]
+    aliases: ["mistral:7b", "mistral:latest", mistralai/Mistral-7B-Instruct-v0.3]
+    ollama_weights: q4_k_m
     context_window: 32768
     architecture:
       parameters: 7248023552
@@ -2017,7 +2049,8 @@ models:
         - {kind: full, count: 32, heads: 32, kv_heads: 8, head_size: 128}
   mistral-nemo:
     hub_id: mistralai/Mistral-Nemo-Instruct-2407
-    aliases: ["mistral-nemo:12b"]
+    aliases: ["mistral-nemo:12b", "mistral-nemo:latest"]
+    ollama_weights: q4_0
     context_window: 131072
     architecture:
       parameters: 12247782400
@@ -2029,7 +2062,8 @@ models:
   mixtral-8x7b:
     hub_id: mistralai/Mixtral-8x7B-v0.1
     tokenizer: mistralai/Mixtral-8x7B-Instruct-v0.1
-    aliases: ["mixtral:8x7b", mistralai/Mixtral-8x7B-Instruct-v0.1]
+    aliases: ["mixtral:8x7b", "mixtral:latest", mistralai/Mixtral-8x7B-Instruct-v0.1]
+    ollama_weights: q4_0
     context_window: 32768
     architecture:
       parameters: 46702792704
@@ -2045,6 +2079,7 @@ models:
     hub_id: deepseek-ai/DeepSeek-V2-Lite
     tokenizer: deepseek-ai/DeepSeek-V2-Lite-Chat
     aliases: ["deepseek-v2:16b", deepseek-ai/DeepSeek-V2-Lite-Chat]
+    ollama_weights: q4_0
     context_window: 163840
     architecture:
       parameters: 15706484224
@@ -2057,6 +2092,7 @@ models:
   deepseek-v3:
     hub_id: deepseek-ai/DeepSeek-V3
     aliases: ["deepseek-v3:671b"]
+    ollama_weights: q4_k_m
     context_window: 163840
     architecture:
       parameters: 671026404352
@@ -2084,7 +2120,8 @@ models:
   gpt-oss-20b:
     hub_id: openai/gpt-oss-20b
     tokenizer: o200k_harmony
-    aliases: ["gpt-oss:20b"]
+    aliases: ["gpt-oss:20b", "gpt-oss:latest"]
+    ollama_weights: mxfp4
     framing: {request: {tokens: 71, low: 64, high: 78}}  # as Groq bills its chat template
     context_window: 131072
     reasoning: by_default
@@ -2104,6 +2141,7 @@ models:
     hub_id: openai/gpt-oss-120b
     tokenizer: o200k_harmony
     aliases: ["gpt-oss:120b"]
+    ollama_weights: mxfp4
     framing: {request: {tokens: 71, low: 64, high: 78}}  # as Groq bills its chat template
     context_window: 131072
     reasoning: by_default
@@ -2131,7 +2169,8 @@ models:
         - {kind: sliding, count: 32, heads: 32, head_size: 96, window: 2047}
   phi-4-mini:
     hub_id: microsoft/Phi-4-mini-instruct
-    aliases: [phi4-mini, "phi4-mini:3.8b"]
+    aliases: [phi4-mini, "phi4-mini:3.8b", "phi4-mini:latest"]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 3836021760
@@ -2143,7 +2182,8 @@ models:
         - {kind: sliding, count: 32, heads: 24, kv_heads: 8, head_size: 128, window: 262144}
   phi-4:
     hub_id: microsoft/phi-4
-    aliases: [phi4, "phi4:14b"]
+    aliases: [phi4, "phi4:14b", "phi4:latest"]
+    ollama_weights: q4_k_m
     context_window: 16384
     architecture:
       parameters: 14659507200
@@ -2156,6 +2196,7 @@ models:
     hub_id: allenai/OLMo-2-1124-7B
     tokenizer: allenai/OLMo-2-1124-7B-Instruct
     aliases: ["olmo2:7b", allenai/OLMo-2-1124-7B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 4096
     architecture:
       parameters: 7298617344
@@ -2178,6 +2219,7 @@ models:
   smollm2-135m:
     hub_id: HuggingFaceTB/SmolLM2-135M-Instruct
     aliases: ["smollm2:135m"]
+    ollama_weights: fp16
     context_window: 8192
     architecture:
       parameters: 134515008
@@ -2190,6 +2232,7 @@ models:
   nemotron-3-nano-30b-a3b:
     hub_id: nvidia/NVIDIA-Nemotron-3-Nano-30B-A3B-BF16
     aliases: ["nemotron-3-nano:30b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     reasoning: by_default
     architecture:
@@ -2199,12 +2242,14 @@ models:
       mlp: 6567
       gated: false
       experts: {count: 128, active: 6, parameters: 29374808064}
+      blocks: 52
       layers:
         - {kind: recurrent, count: 23, state: 542720}
         - {kind: full, count: 6, heads: 32, kv_heads: 2, head_size: 128}
   falcon-7b:
     hub_id: tiiuae/falcon-7b-instruct
     aliases: ["falcon:7b"]
+    ollama_weights: q4_0
     context_window: 2048
     architecture:
       parameters: 6921720704

@@ -83,6 +83,6 @@ class Plot:
     images: dict[str, bytes] = field(default_factory=dict)  # those drawn so far, by their format
 
 
-# A command's answer is tables and lines of text, which keep their line ends.
-Block = Table | str
+# A command's answer is tables, lines of text, which keep their line ends, and commands to paste.
+Block = Table | Listing | str
 ReportBlock = Table | Heading | Paragraph | Bullets | Listing | Plot

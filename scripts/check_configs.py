@@ -165,6 +165,9 @@ def compare(config_json, change):
     error = architecture.parameters / count_parameters(model, architecture) - 1
     if abs(error) > TOLERANCE:
         return Comparison(error, f"parameters {error:+.1%}", is_wrong=True)
+    # A compressed cache has no axis of tokens to tell it by. A test has its shapes instead.
+    if any(group.kind == "compressed" for group in architecture.layers):
+        return Comparison(error, "no cache")
     if not architecture.generates or not all(CACHE_KEYS.search(key) for key in change):
         return Comparison(error)
 

@@ -6,9 +6,9 @@ The constants in llmplan/hardware/engines.py were fitted to these logs, so the e
 a calibration. They do not say how well llmplan predicts other models, GPUs or versions of vLLM.
 
 The file has a row for each start-up, with the columns model, quant, tp, pp, context, kv_dtype,
-total_gib, util, weights_gib and max_concurrency; the logs of llm-d-incubation/llm-d-planner give
-them. Models that the catalogue lacks, pipeline parallelism, logs with no utilization and repeated
-rows are passed over.
+total_gib, util, weights_gib, cuda_graph_gib, kv_gib and max_concurrency; the logs of
+llm-d-incubation/llm-d-planner give them. Models that the catalogue lacks, pipeline parallelism,
+logs with no utilization and repeated rows are passed over.
 """
 
 import csv
@@ -52,6 +52,12 @@ def estimate(model, log):
     return row
 
 
+def most_sequences_today(log):
+    """Return a log's most sequences once its CUDA graphs come out of the cache, as they now do."""
+    share_left = 1 - float(log["cuda_graph_gib"]) / float(log["kv_gib"])
+    return int(float(log["max_concurrency"]) * share_left)
+
+
 def main(path):
     """Print the most sequences by llmplan and by each log, and then the errors over all logs."""
     catalogue = load_catalogue()
@@ -62,7 +68,7 @@ def main(path):
         if not model or log["pp"] != "1" or not log["util"]:
             continue
         row = estimate(model, log)
-        logged = int(float(log["max_concurrency"]))
+        logged = most_sequences_today(log)
         weight_errors.append(abs(row.weight_bytes / GIB / float(log["weights_gib"]) - 1))
         sequence_errors.append(abs(row.max_concurrency / logged - 1))
         print(f"{log['model']:<56} tp {row.gpus}  {row.max_concurrency:>4} against {logged:>4}")

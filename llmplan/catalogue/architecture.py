@@ -10,27 +10,34 @@ from pydantic import Field, model_validator
 from llmplan.catalogue.entry import Entry
 from llmplan.options import AnyCase, Count, Many, PositiveCount
 
-LayerKind = Literal["full", "sliding", "latent", "recurrent", "encoder", "cross"]
+LayerKind = Literal[
+    "full", "sliding", "latent", "compressed", "recurrent", "encoder", "cross", "image"
+]
 # Steps that transformers computes piece by piece, and so holds in memory, in place of one kernel.
 Unfused = Literal["gelu", "attention", "relative_attention"]
 
+MAX_LAYERS = 2_000  # in a file or an option; far above any real model
 USUAL_MLP_EXPANSION = 4  # an MLP's width over the hidden size, where none is given
 
 _REQUIRED_KEYS: dict[LayerKind, set[str]] = {
     "full": {"heads", "head_size"},
     "sliding": {"heads", "head_size", "window"},
     "latent": {"heads", "head_size", "latent"},
+    "compressed": {"latent", "stride"},
     "recurrent": {"state"},
     "encoder": {"heads", "head_size"},
     "cross": {"heads", "head_size"},
+    "image": set(),
 }
 _OPTIONAL_KEYS: dict[LayerKind, set[str]] = {
     "full": {"kv_heads", "value_size", "shared"},
     "sliding": {"kv_heads", "value_size", "shared"},
-    "latent": {"value_size"},
+    "latent": {"value_size", "window"},
+    "compressed": {"state"},
     "recurrent": set(),
     "encoder": {"kv_heads", "value_size", "window"},
     "cross": {"kv_heads", "value_size"},
+    "image": set(),
 }
 
 
@@ -45,6 +52,7 @@ class LayerGroup(Entry):
     value_size: Count = 0  # left out: `head_size`
     window: Count = 0  # the tokens that one token attends to
     latent: Count = 0  # cached for a token in place of keys and values, with any indexer's keys
+    stride: Count = 0  # the tokens that are pooled into one entry of a compressed cache
     state: Count = 0  # held for a sequence, whatever its length
     shared: bool = False  # reads an earlier layer's cache, and keeps none
 
@@ -64,7 +72,7 @@ class LayerGroup(Entry):
     @property
     def cached(self) -> bool:
         """Whether each of these layers keeps a cache of the tokens that it has read."""
-        return self.kind not in ("recurrent", "encoder") and not self.shared
+        return self.kind not in ("recurrent", "encoder", "image") and not self.shared
 
     @property
     def key_value_size(self) -> int:
@@ -101,6 +109,8 @@ class Architecture(Entry):
     experts: Experts | None = None
     quantisation: Annotated[str | None, AnyCase] = None  # as published
     weight_bytes: PositiveCount | None = None  # as published, where the format does not settle it
+    gguf: bool = False  # `weight_bytes` is that of a GGUF file's tensors, and so exact
+    blocks: PositiveCount | None = None  # see `depth`
     layers: tuple[LayerGroup, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -137,6 +147,11 @@ class Architecture(Entry):
     def active_parameters(self) -> int:
         """The parameters that one token of text uses."""
         return self.parameters - self.towers - self.idle_parameters
+
+    @property
+    def depth(self) -> int:
+        """The number of layers as engines count them, where one may hold two kinds or none."""
+        return self.blocks or sum(group.count for group in self.layers if group.kind != "cross")
 
     @property
     def mlp_width(self) -> int:

@@ -114,6 +114,7 @@ class Model(Rules):
     aliases: Annotated[tuple[str, ...], Many] = ()
     api_id: str | None = None  # the provider's name for it, where that is not its id
     hub_id: str | None = None  # its repository on Hugging Face
+    ollama_weights: Annotated[str | None, AnyCase] = None  # the format of its aliases on Ollama
     open_model: str | None = None  # the id of the open model that this entry hosts
     kind: Annotated[ModelKind, AnyCase] = "chat"
     context_window: PositiveCount | None = None

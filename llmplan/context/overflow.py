@@ -3,24 +3,27 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from llmplan.catalogue.catalogue import Catalogue
+from llmplan.catalogue.gpu_lookup import resolve_gpu
 from llmplan.catalogue.load import load_catalogue
-from llmplan.context.rows import ContextResult, context_rows
+from llmplan.context.rows import ContextResult, all_fit, context_rows
 from llmplan.counting.batch import CountedDocuments
 from llmplan.counting.per_document import PerDocumentPath, write_per_document
 from llmplan.errors import InputError
 from llmplan.models.named import NamedModel, resolve_models
 from llmplan.notes import Importance, Note, NoteKind, about, merge_subjects
-from llmplan.options import Flag, Many, Window
+from llmplan.options import Accepts, AnyCase, Flag, Many, PositiveCount, Window
 from llmplan.public import CommandLine, command
 from llmplan.requests.design import Design
+from llmplan.requests.group_rows import with_groups_adding_up
 from llmplan.requests.model_design import ModelDesign, design_for_model, with_corpus
+from llmplan.requests.ollama import OllamaRun
 from llmplan.requests.options import RunOptions
 from llmplan.requests.overflow import RowsInWindow
 from llmplan.requests.workload import build_workload
@@ -41,6 +44,14 @@ class ContextOptions(RunOptions):
     per_document: Annotated[PerDocumentPath | None, Flag("FILE")] = Field(
         default=None, description="Write the documents that overflow to a .csv or .jsonl file."
     )
+    engine: Annotated[Literal["ollama"] | None, AnyCase] = Field(
+        default=None,
+        description="ollama: also count what its default context would cut. Its tags imply this.",
+    )
+    gpu: Annotated[str | None, Accepts(str | float | None), Flag("NAME|SIZE")] = Field(
+        default=None, description="The GPU under Ollama, whose default context follows its memory."
+    )
+    gpus: PositiveCount | None = Field(default=None, description="The number of such GPUs.")
 
 
 COMMAND_LINE = CommandLine(
@@ -52,6 +63,7 @@ COMMAND_LINE = CommandLine(
         "context speeches.csv -m xlm-roberta-base",
         "context speeches.csv -m gpt-5.4 --window 2k --window 8k",
         "context speeches.csv -m roberta-base --per-document too-long.csv",
+        "context speeches.csv -m qwen3:8b --gpu rtx-4080",
     ],
     check="Exit with 3 if any document may overflow.",
 )
@@ -66,6 +78,7 @@ def check_context(options: ContextOptions) -> ContextResult:
     models = checked_models(options, catalogue)
     design = Design.of(options)
     model_designs = _model_designs(options, design, models)
+    _ollama_gpu_bytes(options, models, catalogue)  # a wrong GPU fails before a long count
     design = with_corpus(
         design, model_designs, ids=bool(options.per_document), outputs=[options.per_document]
     )
@@ -101,17 +114,46 @@ def measure_overflow(
     chunking = replace(design, options=options.model_copy(update={"overflow": "chunk"}))
     rows = {}
     notes = []
+    ollama_runs: dict[str, OllamaRun] = {}
+    gpu_bytes = _ollama_gpu_bytes(options, models, catalogue)
     for model_design in _model_designs(options, design, models):
         # Two windows that are both wider than the model's own give the same rows.
-        for row in context_rows(build_workload(chunking, model_design), options):
+        workload = build_workload(chunking, model_design)
+        for row in with_groups_adding_up(context_rows(workload, options), workload, design):
             rows[row.model, row.window, row.group] = row
         notes += about(model_design.model.name, _notes(model_design))
+        if _is_on_ollama(model_design.model, options):
+            run = OllamaRun(workload, options.runs, gpu_bytes)
+            earlier = ollama_runs.setdefault(model_design.model.name, run)
+            if run.needed_context > earlier.needed_context:  # of several windows, the widest
+                ollama_runs[model_design.model.name] = run
+    for name, run in ollama_runs.items():
+        notes += about(name, run.notes())
     return ContextResult(
         rows=list(rows.values()),
         findings=[*design.notes(models), *merge_subjects(notes)],
         provenance=design.provenance("context", models, catalogue),
-        passed=not any(row.over_context_high for row in rows.values()),
+        passed=all_fit(list(rows.values())),
     )
+
+
+def _is_on_ollama(model: NamedModel, options: ContextOptions) -> bool:
+    return options.engine == "ollama" or bool(model.tag and model.tag.on_ollama)
+
+
+def _ollama_gpu_bytes(
+    options: ContextOptions, models: Sequence[NamedModel], catalogue: Catalogue
+) -> int | None:
+    """Return the memory of all the GPUs that Ollama would see, or None if none was named."""
+    if not (options.gpu or options.gpus):
+        return None
+    if not (options.gpu and any(_is_on_ollama(model, options) for model in models)):
+        message = Wording(
+            "Only Ollama's context follows the GPUs. Give {--gpu} with an Ollama tag or with "
+            "{--engine} ollama."
+        )
+        raise InputError(message)
+    return resolve_gpu(options.gpu, catalogue).bytes * (options.gpus or 1)
 
 
 def _model_designs(

@@ -133,7 +133,13 @@ def add_rows(rows: Sequence[ContextRow], same_documents: bool) -> ContextRow:
 
 def finish_total(total: ContextResult, *_: object) -> ContextResult:
     """Return a result of several designs, which passes only if no document may overflow in any."""
-    return replace(total, passed=not any(row.over_context_high for row in total.rows))
+    return replace(total, passed=all_fit(total.rows))
+
+
+def all_fit(rows: Sequence[ContextRow]) -> bool:
+    """Return whether there are documents to check, and none of them may overflow."""
+    has_documents = all(row.documents for row in rows if row.level == "total")
+    return has_documents and not any(row.over_context_high for row in rows)
 
 
 def _beside_all_output(rows: RowsInWindow, limits: Limits) -> RowsInWindow:

@@ -58,7 +58,7 @@ class CacheLayout:
         """Return the numbers that one GPU keeps for one token in one layer."""
         if not group.cached:
             return 0
-        if group.kind == "latent":
+        if group.latent:
             return group.latent  # every head reads the whole of it, so it is never split
         return self.kv_heads(group) * group.key_value_size  # a key and a value for each head
 
@@ -71,8 +71,11 @@ DEFAULT_LAYOUT = CacheLayout()
 
 
 def tokens_in_window(group: LayerGroup, context: int) -> int:
-    """Return the tokens of a sequence that a layer can see. A sliding layer forgets the rest."""
-    return min(context, group.window or context)
+    """Return the tokens of a sequence that a layer keeps.
+
+    A sliding layer forgets those that have left its window. A compressed one pools several.
+    """
+    return min(context, group.window or context) // (group.stride or 1)
 
 
 def kv_bytes(architecture: Architecture, context: int, layout: CacheLayout = DEFAULT_LAYOUT) -> int:

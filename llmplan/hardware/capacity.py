@@ -10,6 +10,8 @@ from llmplan.catalogue.gpu_lookup import NamedGpu
 from llmplan.hardware.deployment import Deployment, MemoryCase
 from llmplan.hardware.options import MAX_GPUS
 from llmplan.hardware.training import Training, TrainingMethod
+from llmplan.models.gguf_formats import Q6_K
+from llmplan.models.weights import BITS_PER_BYTE
 from llmplan.wording import Wording
 
 UNLIMITED = 2**40  # tokens or sequences; if this many fit, memory sets no limit
@@ -49,6 +51,31 @@ def min_gpus(deployment: Deployment, context: int, concurrency: int) -> int | No
         if deployment.with_options(gpus=gpus).fits(context, concurrency):
             return gpus
     return None
+
+
+def max_gpu_layers(case: MemoryCase) -> int | None:
+    """Return the layers that llama.cpp can keep on the GPUs, or None unless that is the remedy.
+
+    It runs the others on the CPU, with their cache. The output head and the buffers go on the GPUs
+    first, and the embeddings never do. All layers are taken to be of one size.
+    """
+    deployment = case.deployment
+    architecture = deployment.architecture
+    if case.verdict != "no" or deployment.engine != "llama.cpp" or not architecture.layers:
+        return None
+    footprint = case.footprint
+    weights = deployment.weights
+    body = architecture.body_parameters * weights.packed_bits / BITS_PER_BYTE
+    head_and_towers = architecture.head_parameters + architecture.towers
+    outside_layers = head_and_towers * weights.unpacked_bits / BITS_PER_BYTE
+    if architecture.gguf:  # its bits are the whole file's average, and a head has more
+        outside_layers = max(outside_layers, head_and_towers * Q6_K.bits / BITS_PER_BYTE)
+
+    cache = footprint.kv_cache + footprint.extra_cache + footprint.state
+    layer_bytes = (body + cache * deployment.gpus) / architecture.depth
+    room_on_each = deployment.gpu.bytes - footprint.buffers - footprint.held_back
+    layers = int((room_on_each * deployment.gpus - outside_layers) // layer_bytes)
+    return min(max(layers, 0), architecture.depth)
 
 
 def _largest(fits: Callable[[int], bool], limit: int) -> int | None:
@@ -162,7 +189,7 @@ def _inference_ladders(deployment: Deployment) -> list[Ladder]:
         option = Wording("{--utilization:{share}}", share=HIGH_UTILIZATION)
         fuller = deployment.with_options(utilization=HIGH_UTILIZATION)
         ladders.append([DeploymentChange(option, fuller)])
-    if deployment.engine != "transformers":
+    if deployment.engine != "transformers" and deployment.cache_layout.bytes_per_value > 1:
         format = "q8_0" if deployment.engine == "llama.cpp" else "fp8"
         option = Wording("{--kv} {format}", format=format)
         ladders.append([DeploymentChange(option, deployment.with_options(kv=format))])

@@ -10,10 +10,11 @@ from llmplan.catalogue.gpu_lookup import NamedGpu
 from llmplan.errors import InputError
 from llmplan.hardware import cache, engines
 from llmplan.hardware.cache import CacheLayout
-from llmplan.hardware.options import Engine, HardwareOptions
+from llmplan.hardware.options import Engine, EngineName, HardwareOptions
 from llmplan.hardware.training import Training
+from llmplan.models.gguf_formats import GGUF_FORMATS
 from llmplan.models.open_model import OpenModel
-from llmplan.models.weights import GGUF_BITS, Weights, size_weights
+from llmplan.models.weights import Weights, size_weights
 from llmplan.output.prose import either
 from llmplan.wording import Wording
 
@@ -94,19 +95,32 @@ class Deployment:
     @cached_property
     def weights(self) -> Weights:
         """The whole model's weights, in the format in which they are stored."""
-        format = self.training.weight_format() if self.training else self.options.weights
-        return size_weights(self.architecture, format)
+        if self.training:
+            return size_weights(self.architecture, self.training.weight_format())
+        if self.model.tag and self.options.weights == "native":
+            return size_weights(self.architecture, self.model.tag.weights)
+        return size_weights(self.architecture, self.options.weights)
 
     @cached_property
-    def engine(self) -> Engine:
+    def engine_name(self) -> EngineName:
         """The engine that was asked for, or else the usual one for this work."""
         if self.options.engine:
             return self.options.engine
         if self.training:
             return "transformers"
-        if self.gpu.entry.maker == "apple" or self.weights.format in GGUF_BITS:
+        if self.model.tag:
+            return "ollama" if self.model.tag.on_ollama else "llama.cpp"
+        if "image" in self.layer_kinds:  # vLLM has dropped Llama 3.2 Vision
+            return "transformers"
+        has_gguf_format = self.weights.format in GGUF_FORMATS or self.options.kv in GGUF_FORMATS
+        if has_gguf_format or self.architecture.gguf or self.gpu.entry.maker == "apple":
             return "llama.cpp"
         return "vllm"
+
+    @property
+    def engine(self) -> Engine:
+        """The engine whose overhead is added, which under Ollama is llama.cpp."""
+        return "llama.cpp" if self.engine_name == "ollama" else self.engine_name
 
     @property
     def utilization(self) -> float:
@@ -163,7 +177,8 @@ class Deployment:
 
     def _reserved_cache_bytes(self, context: int) -> int:
         if self.engine == "vllm":
-            return engines.vllm_cache_bytes(self.architecture, context, self.cache_layout)
+            step = engines.vllm_step(self.gpu)
+            return engines.vllm_cache_bytes(self.architecture, context, self.cache_layout, step)
         if self.engine == "llama.cpp":
             return engines.llama_cpp_cache_bytes(self.architecture, context, self.cache_layout)
         if self.engine == "transformers":
@@ -184,8 +199,9 @@ class Deployment:
 
     def _held_back_bytes(self) -> int:
         held_back = round((1 - self.utilization) * self.gpu.bytes)
-        if self.engine == "vllm":  # its CUDA graphs go there, however high the utilization
-            return max(held_back, engines.VLLM_CUDA_GRAPH_BYTES)
+        if self.engine == "vllm":
+            least = engines.vllm_least_held_back_bytes(self.architecture, self.gpu, self.gpus)
+            return max(held_back, least)
         return held_back
 
     def _margin(self, weights: int, buffers: int, activations: int = 0) -> int:
@@ -203,7 +219,7 @@ class Deployment:
             return True
         if self.is_tensor_parallel:
             return all(_heads_divide(group, gpus) for group in self.architecture.layers)
-        return gpus <= sum(group.count for group in self.architecture.layers)
+        return gpus <= self.architecture.depth
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """The memory that an inference engine takes beyond the weights and the least cache.
 
 Each engine has buffers to compute in, and reserves more cache than the architecture needs. Only
-vLLM's figures have a measured error, and docs/memory.md gives it.
+vLLM's buffers and llama.cpp's cache have a measured error, and docs/memory.md gives it.
 """
 
 import math
 from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 from llmplan.catalogue.architecture import Architecture
 from llmplan.catalogue.gpu_lookup import NamedGpu
@@ -22,14 +23,16 @@ from llmplan.units import GIB
 CUDA_CONTEXT_BYTES = GIB // 2
 HIDDEN_VECTORS = 4  # vectors of the hidden size that a token is taken to hold at once in a layer
 
-# The settings that vLLM is taken to run with.
-VLLM_UTILIZATION = 0.9  # the share of a GPU's memory that it plans to fill
-VLLM_BATCHED_TOKENS = 8192  # the most that go through the model in one step
+VLLM_VERSION = "0.35"  # whose source the accounting and these defaults of `vllm serve` are from
+VLLM_UTILIZATION = 0.9  # llmplan's default share of a GPU's memory; vLLM's own is all but a margin
 VLLM_BLOCK_TOKENS = 16  # the unit in which it hands out cache
-VLLM_SEQUENCES = 256  # `max_num_seqs`
-VLLM_SEQUENCES_ON_LARGE_GPU = 1024
+VLLM_STEPS_IN_FLIGHT = 2  # it prepares one step while another runs
+VLLM_NEARLY_EQUAL_LAYERS = 1.5  # see `_vllm_group_size`
+VLLM_MARGIN_BYTES = GIB  # the least that it leaves free, however high the utilization
+VLLM_MARGIN_BYTES_ON_AMD = 3 * GIB
+VLLM_MARGIN_SHARE = 0.75  # of the activation peak, if that comes to more
 VLLM_LARGE_GPU_BYTES = 70 * GIB
-VLLM_NEARLY_EQUAL_LAYERS = 1.25  # see `_vllm_group_size`
+VLLM_LARGEST_GPU_BYTES = 160 * GIB
 
 # These were fitted to the start-up logs of vLLM 0.19 on H100s that are published in
 # github.com/llm-d-incubation/llm-d-planner. See `scripts/check_vllm_calibration.py`.
@@ -39,10 +42,24 @@ VLLM_NON_TORCH_BYTES = GIB // 4
 VLLM_NON_TORCH_BYTES_ON_SEVERAL_GPUS = round(2.1 * GIB)
 VLLM_CUDA_GRAPH_BYTES = round(0.9 * GIB)
 
+LLAMA_CPP_VERSION = "b9222"  # which `scripts/check_llama_cpp.py` was run against
+LLAMA_CPP_MOST_SEQUENCES = 256
 LLAMA_CPP_BATCH_TOKENS = 512  # its micro-batch
 LLAMA_CPP_BLOCK_TOKENS = 256  # the unit to which it pads the cache
 # Its buffer is known at this context. Past it, flash attention is assumed, which holds no scores.
 LLAMA_CPP_MEASURED_CONTEXT = 8192
+
+
+class VllmStep(NamedTuple):
+    """The most that vLLM sends through the model at once."""
+
+    tokens: int  # `max_num_batched_tokens`
+    sequences: int  # `max_num_seqs`
+
+
+VLLM_STEP = VllmStep(tokens=2048, sequences=256)
+VLLM_STEP_ON_LARGE_GPU = VllmStep(tokens=8192, sequences=1024)
+VLLM_STEP_ON_LARGEST_GPU = VllmStep(tokens=16_384, sequences=1024)
 
 
 def runtime_bytes(gpu: NamedGpu) -> int:
@@ -55,27 +72,45 @@ def vllm_buffer_bytes(architecture: Architecture, gpu: NamedGpu, gpus: int) -> i
 
     At start-up vLLM sends a trial batch through the model and measures the peak. Then it takes
 
-        cache = utilization × memory − weights − activation peak − memory outside PyTorch.
+        cache = utilization × memory − weights − activation peak − memory outside PyTorch − graphs.
 
-    This function gives the last two terms. The peak comes in a layer or in the sampler that picks
-    the next tokens. It is mostly the sampler's, and so follows the vocabulary, not the parameters.
+    This function gives the last three terms. CUDA graphs have been among them since vLLM 0.21.
     """
-    layer_peak = FP16_BYTES * VLLM_BATCHED_TOKENS * _mlp_values(architecture, gpus)
-    sampler_peak = FP16_BYTES * VLLM_BATCHED_TOKENS * architecture.hidden  # the last layer's output
-    if architecture.generates:
-        sampler_peak += _vllm_max_sequences(gpu) * architecture.vocabulary * VLLM_SAMPLER_BYTES
-    activation_peak = max(layer_peak, sampler_peak)
-    if architecture.experts:
-        activation_peak += VLLM_EXPERT_BYTES
     non_torch = VLLM_NON_TORCH_BYTES if gpus == 1 else VLLM_NON_TORCH_BYTES_ON_SEVERAL_GPUS
-    return activation_peak + non_torch
+    return _vllm_activation_peak(architecture, gpu, gpus) + non_torch + VLLM_CUDA_GRAPH_BYTES
 
 
-def _vllm_max_sequences(gpu: NamedGpu) -> int:
-    """Return vLLM's default limit on sequences in a step, which it keeps low on any A100."""
+def vllm_least_held_back_bytes(architecture: Architecture, gpu: NamedGpu, gpus: int) -> int:
+    """Return the bytes of each GPU that vLLM leaves alone even at a utilization of 1.
+
+    They are its runtime and a margin. See `measure_kv_cache_bytes` in its extensible_kv_cache.py.
+    """
+    least_margin = VLLM_MARGIN_BYTES_ON_AMD if gpu.entry.maker == "amd" else VLLM_MARGIN_BYTES
+    margin = VLLM_MARGIN_SHARE * _vllm_activation_peak(architecture, gpu, gpus)
+    return runtime_bytes(gpu) + max(least_margin, round(margin))
+
+
+def _vllm_activation_peak(architecture: Architecture, gpu: NamedGpu, gpus: int) -> int:
+    """Return the most bytes that a step holds, in a layer or in the sampler that picks tokens.
+
+    The peak is mostly the sampler's, and so follows the vocabulary, not the parameters.
+    """
+    step = vllm_step(gpu)
+    layer_peak = FP16_BYTES * step.tokens * _mlp_values(architecture, gpus)
+    sampler_peak = FP16_BYTES * step.tokens * architecture.hidden  # the last layer's output
+    if architecture.generates:
+        sampler_peak += step.sequences * architecture.vocabulary * VLLM_SAMPLER_BYTES
+    for_experts = VLLM_EXPERT_BYTES if architecture.experts else 0
+    return max(layer_peak, sampler_peak) + for_experts
+
+
+def vllm_step(gpu: NamedGpu) -> VllmStep:
+    """Return the default size of vLLM's steps on a GPU, which it keeps small on any A100."""
+    if gpu.bytes >= VLLM_LARGEST_GPU_BYTES:
+        return VLLM_STEP_ON_LARGEST_GPU
     if gpu.bytes >= VLLM_LARGE_GPU_BYTES and "a100" not in gpu.id:
-        return VLLM_SEQUENCES_ON_LARGE_GPU
-    return VLLM_SEQUENCES
+        return VLLM_STEP_ON_LARGE_GPU
+    return VLLM_STEP
 
 
 def llama_cpp_buffer_bytes(architecture: Architecture, context: int) -> int:
@@ -115,13 +150,18 @@ def _mlp_values(architecture: Architecture, gpus: int = 1) -> int:
     return wide_vectors * architecture.mlp_width // gpus + HIDDEN_VECTORS * architecture.hidden
 
 
-def vllm_cache_bytes(architecture: Architecture, context: int, layout: CacheLayout) -> int:
+def vllm_cache_bytes(
+    architecture: Architecture,
+    context: int,
+    layout: CacheLayout,
+    step: VllmStep = VLLM_STEP_ON_LARGE_GPU,
+) -> int:
     """Return the bytes of cache that vLLM reserves for one sequence on each GPU.
 
     vLLM hands out cache in pages of one size, each a block of tokens in a group of layers. So it
-    pads each type of layer to whole groups, and each sequence to whole blocks. At 8,192 tokens
-    Gemma-3-27B, with 52 sliding and 10 full layers, thus reserves 70 layers at full length. See
-    docs.vllm.ai/en/latest/design/hybrid_kv_cache_manager.
+    pads each type of layer to whole groups, and each sequence to whole blocks. At 8,192 tokens on
+    an H100, Gemma-3-27B, with 52 sliding and 10 full layers, thus reserves 70 layers at full
+    length. See docs.vllm.ai/en/latest/design/hybrid_kv_cache_manager.
     """
     cached = [group for group in architecture.layers if group.cached]
     if not cached:
@@ -129,7 +169,8 @@ def vllm_cache_bytes(architecture: Architecture, context: int, layout: CacheLayo
     # To vLLM, layers are of one type if they have the same bytes a token and the same window.
     layers_by_type: Counter[tuple[float, int]] = Counter()
     for group in cached:
-        layers_by_type[layout.bytes_per_token(group), group.window] += group.count
+        bytes_per_token = layout.bytes_per_token(group) / (group.stride or 1)
+        layers_by_type[bytes_per_token, group.window] += group.count
 
     if any(group.kind == "latent" for group in cached):
         group_size = 1  # latent layers are all of one type, with or without an indexer
@@ -137,13 +178,14 @@ def vllm_cache_bytes(architecture: Architecture, context: int, layout: CacheLayo
         group_size = _vllm_group_size(layers_by_type.values())
 
     # A block grows until it is as large as a recurrent layer's state, which must fit in one.
-    state = max(group.state for group in architecture.layers) * STATE_BYTES / layout.gpus
+    states = [group.state for group in architecture.layers if group.kind == "recurrent"]
+    state = max(states, default=0) * STATE_BYTES / layout.gpus
     state_in_tokens = state / layout.bytes_per_token(cached[0])
     block = max(VLLM_BLOCK_TOKENS, _round_up(state_in_tokens, VLLM_BLOCK_TOKENS))
 
     sizes = []
     for (bytes_per_token, window), layers in layers_by_type.items():
-        tokens = _reserved_tokens(context, window, VLLM_BATCHED_TOKENS)
+        tokens = _reserved_tokens(context, window, VLLM_STEPS_IN_FLIGHT * step.tokens)
         sizes.append(_round_up(layers, group_size) * bytes_per_token * _round_up(tokens, block))
     return math.ceil(sum(sizes))
 
@@ -160,10 +202,15 @@ def _vllm_group_size(layer_counts: Collection[int]) -> int:
 
 
 def llama_cpp_cache_bytes(architecture: Architecture, context: int, layout: CacheLayout) -> int:
-    """Return the bytes of cache that llama.cpp reserves for one sequence."""
+    """Return the bytes of cache that llama.cpp reserves for one sequence.
+
+    Where all layers slide, as in Mistral 7B and Phi-3, it takes no notice of the window.
+    """
+    all_slide = all(group.kind == "sliding" for group in architecture.layers)
     sizes = []
     for group in architecture.layers:
-        tokens = _reserved_tokens(context, group.window, LLAMA_CPP_BATCH_TOKENS)
+        window = 0 if all_slide else group.window
+        tokens = _reserved_tokens(context // (group.stride or 1), window, LLAMA_CPP_BATCH_TOKENS)
         padded_tokens = _round_up(tokens, LLAMA_CPP_BLOCK_TOKENS)
         sizes.append(group.count * layout.bytes_per_token(group) * padded_tokens)
     return math.ceil(sum(sizes))
@@ -174,7 +221,10 @@ def transformers_cache_bytes(architecture: Architecture, context: int, layout: C
 
     It trims a sliding layer only after the prompt has gone through, so a window saves nothing.
     """
-    sizes = [group.count * layout.bytes_per_token(group) * context for group in architecture.layers]
+    sizes = []
+    for group in architecture.layers:
+        tokens = context // (group.stride or 1)
+        sizes.append(group.count * layout.bytes_per_token(group) * tokens)
     return math.ceil(sum(sizes))
 
 

@@ -17,12 +17,15 @@ from llmplan.hardware.options import GpuName, HardwareOptions
 from llmplan.hardware.timing import Timing, check_a_request_fits
 from llmplan.models.named import NamedModel
 from llmplan.models.open_model import OpenModel, resolve_open_model
+from llmplan.models.tags import Tag
 from llmplan.notes import about, merge_subjects
 from llmplan.options import Dollars, Flag, PositiveCount, PositiveNumber
 from llmplan.public import CommandLine, command
 from llmplan.ranges import Range
 from llmplan.requests.design import Design
+from llmplan.requests.group_rows import with_groups_adding_up
 from llmplan.requests.model_design import design_for_model, with_corpus
+from llmplan.requests.ollama import OllamaRun
 from llmplan.requests.options import OneWindow, RunOptions
 from llmplan.requests.workload import build_workload
 from llmplan.wording import Wording
@@ -120,8 +123,12 @@ def time_design(
         timing = Timing(model, workload, deployment, options.tokens_per_second, options.concurrency)
         if deployment:
             check_a_request_fits(deployment, max(1, timing.longest_context()), catalogue)
-        rows += [_row(timing, group, options) for group in workload.groups]
+        its_rows = [_row(timing, group, options) for group in workload.groups]
+        rows += with_groups_adding_up(its_rows, workload, design)
         model_notes += about(model.name, [*workload.notes, *timing.notes()])
+        if is_on_ollama(model.tag, options):
+            gpu_bytes = deployment.gpu.bytes * options.gpus if deployment else None
+            model_notes += about(model.name, OllamaRun(workload, options.runs, gpu_bytes).notes())
         workloads.append(workload)
 
     provenance = design.provenance("hours", named_models, catalogue, gpus=[rows[0].gpu])
@@ -135,6 +142,13 @@ def time_design(
     )
 
 
+def is_on_ollama(tag: Tag | None, options: HoursOptions) -> bool:
+    """Return whether a model is run by Ollama, because the options or the model's tag say so."""
+    if options.engine:
+        return options.engine == "ollama"
+    return bool(tag and tag.on_ollama)
+
+
 def _open_models(options: HoursOptions, catalogue: Catalogue) -> list[OpenModel]:
     return [resolve_open_model(name, catalogue) for name in options.models]
 
@@ -143,7 +157,7 @@ def _as_named_model(model: OpenModel, options: HoursOptions, catalogue: Catalogu
     """Return the same model in the form that counting takes, which knows its tokenizer."""
     tokenizer = model.entry.tokenizer or model.entry.hub_id
     return NamedModel(
-        model.name, model.id, model.entry, tokenizer, options.approximate, catalogue.root
+        model.name, model.id, model.entry, tokenizer, options.approximate, catalogue.root, model.tag
     )
 
 

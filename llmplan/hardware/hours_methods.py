@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from llmplan.hardware.hours import HoursOptions
+from llmplan.hardware.hours import HoursOptions, is_on_ollama
 from llmplan.hardware.hours_rows import HoursResult, HoursRow, add_rows, duration
 from llmplan.hardware.memory_methods import HEADING, gpus_phrase
 from llmplan.output import estimates, prose
@@ -11,6 +11,7 @@ from llmplan.output.manuscript import Manuscript
 from llmplan.output.prose import agree, few
 from llmplan.ranges import Range
 from llmplan.requests.design import Design
+from llmplan.requests.ollama import OllamaRun
 from llmplan.result import Result
 from llmplan.units import significant
 
@@ -33,6 +34,9 @@ def write_methods(
         for row in result.rows:
             if row.level == "total" and row.task == task and row.model is not None:
                 sentences += [_time_taken(row), *_node_hours_and_rent(row, options)]
+        sentences += _tags_and_ollama(
+            [each for design, each in parts if design.task == task], options
+        )
         paragraphs.append(sentences)
         basis += _basis_of_time(options, result)
     if len(by_task) > 1:
@@ -53,6 +57,28 @@ def write_methods(
 def _hardware(options: HoursOptions, result: HoursResult) -> str:
     gpus = gpus_phrase(result.gpu, options.gpus) if result.gpu else few(options.gpus, "GPU")
     return gpus if options.weights == "native" else f"{gpus}, with weights in {options.weights}"
+
+
+def _tags_and_ollama(results: Sequence[Result[Any]], options: HoursOptions) -> Iterator[str]:
+    """Yield the format that each tag stands for, and the context that Ollama must be given."""
+    formats = {}
+    contexts: dict[str, int] = {}
+    for result in results:
+        assert isinstance(result, HoursResult)
+        for workload in result.workloads:
+            model = workload.model_design.model
+            if model.tag and options.weights == "native":
+                formats[model.name] = model.tag.weights
+            if is_on_ollama(model.tag, options):
+                needed = OllamaRun(workload, options.runs, gpu_bytes=None).needed_context
+                contexts[model.name] = max(needed, contexts.get(model.name, 0))
+    for name, format in formats.items():
+        yield f"We take the weights of {name} to be in {format}."
+    for name, tokens in contexts.items():
+        yield (
+            f"Ollama cuts a request that is longer than its context setting, so this assumes a "
+            f"setting of at least {tokens:,} tokens for {name}."
+        )
 
 
 def resources(result: HoursResult) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AliasChoices, Field, model_validator
 
+from llmplan.catalogue.architecture import MAX_LAYERS
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.gpu_lookup import NamedGpu, resolve_gpu
 from llmplan.catalogue.load import load_catalogue
@@ -12,10 +13,10 @@ from llmplan.catalogue.options import CatalogueOptions
 from llmplan.hardware import cache, capacity
 from llmplan.hardware.deployment import Deployment, MemoryCase
 from llmplan.hardware.memory_rows import MemoryResult, MemoryRow
-from llmplan.hardware.notes import memory_notes
+from llmplan.hardware.notes import concurrency_notes, memory_notes
 from llmplan.hardware.options import HardwareOptions
 from llmplan.hardware.training import Training, TrainingMethod
-from llmplan.models.open_model import OpenModel, model_of_size, resolve_open_model
+from llmplan.models.open_model import USUAL_HEAD_SIZE, OpenModel, model_of_size, resolve_open_model
 from llmplan.notes import about, merge_subjects
 from llmplan.options import AnyCase, FilePath, Flag, Many, Names, PlotPath, PositiveCount, Window
 from llmplan.provenance import Provenance
@@ -34,7 +35,8 @@ class MemoryOptions(HardwareOptions, CatalogueOptions):
     names: Annotated[Sequence[FilePath], Many, Flag("[MODEL]...")] = Field(
         default=(),
         kw_only=False,
-        description="A catalogue id, a Hugging Face id, a model's folder or its config.json.",
+        description="A catalogue id, an Ollama tag, a Hugging Face id, a GGUF file, a model's "
+        "folder or its config.json.",
     )
     models: Annotated[Names, Flag("MODEL", ("--model", "-m"))] = Field(
         default=(),
@@ -43,6 +45,15 @@ class MemoryOptions(HardwareOptions, CatalogueOptions):
     )
     parameters: PositiveCount | None = Field(
         default=None, description="In place of a model: size this many weights, such as 1.3B."
+    )
+    layers: Annotated[PositiveCount, Field(le=MAX_LAYERS)] | None = Field(
+        default=None, description="With --parameters and --width: the number of layers."
+    )
+    width: Annotated[PositiveCount | None, Flag(names=("--width", "--hidden-size"))] = Field(
+        default=None, description="With --parameters and --layers: the hidden size, such as 4096."
+    )
+    kv_heads: PositiveCount | None = Field(
+        default=None, description="With --width: KV heads of 128 values each. Default: no GQA."
     )
     context: Annotated[Sequence[Annotated[Window, Field(le=MAX_LOAD)]], Many] = Field(
         default=(),
@@ -75,14 +86,14 @@ class MemoryOptions(HardwareOptions, CatalogueOptions):
             )
         elif self.parameters and has_adapters:
             problem = Wording(
-                "{--train} {method} needs a model's shape, not only {--parameters}",
+                "{--train} {method} needs a model, not only {--parameters}",
                 method=self.train,
             )
-        elif self.parameters and self.plot:
+        elif self.parameters and self.plot and not self.layers:
             problem = Wording(
                 "{--plot} draws the cache, which needs a model, not only {--parameters}"
             )
-        elif self.train and self.engine in ("vllm", "llama.cpp"):
+        elif self.train and self.engine in ("vllm", "llama.cpp", "ollama"):
             problem = Wording(
                 "{engine} does not train. With {--train}, leave out {--engine}", engine=self.engine
             )
@@ -94,14 +105,37 @@ class MemoryOptions(HardwareOptions, CatalogueOptions):
             return self
         raise ValueError(problem)
 
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if not (self.layers or self.width or self.kv_heads):
+            return self
+        if not (self.parameters and self.layers and self.width):
+            problem = Wording("A hypothetical shape needs {--parameters}, {--layers} and {--width}")
+        elif (
+            self.layers * self.width**2 > self.parameters
+        ):  # a real layer has about 12 such squares
+            problem = Wording(
+                "{--parameters} is too few for {--layers:{layers}} and {--width:{width}}",
+                layers=self.layers,
+                width=self.width,
+            )
+        elif self.kv_heads and self.width % (self.kv_heads * USUAL_HEAD_SIZE):
+            problem = Wording(
+                "{--width} must be a multiple of {--kv-heads} × {size}", size=USUAL_HEAD_SIZE
+            )
+        else:
+            return self
+        raise ValueError(problem)
+
 
 COMMAND_LINE = CommandLine(
     help="""See whether an open model fits a GPU.
 
-    Adds weights, cache and the engine's overhead on each GPU. If they do not fit, it names
-    the nearest settings that do.""",
+    Adds weights, cache and the engine's overhead on each GPU. If they fit, it gives the
+    command that starts the model, and if not, the nearest settings that do.""",
     examples=[
         "memory llama-3.1-8b --gpu rtx-4090 --context 32k",
+        "memory gemma3:27b --gpu rtx-4080 --context 16k",
         "memory qwen3-32b --weights q4_k_m --gpu 24 --explain",
         "memory llama-3.3-70b --gpu h100 --gpus 4 --concurrency 32",
         "memory roberta-base --train full --batch-size 32 --gpu t4",
@@ -142,6 +176,7 @@ def size_memory(options: MemoryOptions, catalogue: Catalogue) -> MemoryResult:
         contexts = list(dict.fromkeys(options.context)) or [default_context]
         cases += [MemoryCase(deployment, context, options.concurrency) for context in contexts]
         notes += about(model.name, memory_notes(deployment, max(contexts)))
+        notes += about(model.name, concurrency_notes(deployment, options.concurrency))
 
     suggestions = [_suggestions(case, catalogue) for case in cases]
     rows = list(map(_row, cases, suggestions))
@@ -159,7 +194,7 @@ def size_memory(options: MemoryOptions, catalogue: Catalogue) -> MemoryResult:
 def _resolve_models(options: MemoryOptions, catalogue: Catalogue) -> list[OpenModel]:
     """Return each model that the options name, or one that stands for a count of parameters."""
     if options.parameters:
-        return [model_of_size(options.parameters)]
+        return [model_of_size(options.parameters, options.layers, options.width, options.kv_heads)]
     names = []
     for argument in map(str, options.names):
         is_path = (catalogue.root / argument).exists()  # a path may have a comma in it
@@ -180,16 +215,18 @@ def _provenance(
     options: MemoryOptions, models: Sequence[OpenModel], gpu: NamedGpu, catalogue: Catalogue
 ) -> Provenance:
     config_hashes = {name: digest for model in models for name, digest in model.hashes.items()}
+    from_files = [model for model in models if model.hashes]
     ids = [] if options.parameters else [model.id for model in models]
-    # Models are recorded by id however they were named, and explaining changes no figure.
+    # Models are recorded by id, but a tag also says a format. Explaining changes no figure.
+    names = [model.name if model.tag else model.id for model in models] if ids else []
     recorded = options.model_copy(update={"names": (), "explain": False})
     return Provenance.of(
         "memory",
         recorded,
-        resolved={"models": ids, "gpu": gpu.id},
+        resolved={"models": names, "gpu": gpu.id},
         inputs=config_hashes,
         catalogue=catalogue.extract(models=ids, gpus=[gpu.id]),
-        packages=["transformers"] if config_hashes else [],
+        packages=["gguf" if model.architecture.gguf else "transformers" for model in from_files],
     )
 
 
@@ -238,13 +275,14 @@ def _row(case: MemoryCase, suggestions: Sequence[Wording]) -> MemoryRow:
         train=deployment.training.method if deployment.training else None,
         fits_with="; ".join(map(str, suggestions)) or None,
         model_id=case.model.id,
+        max_gpu_layers=capacity.max_gpu_layers(case),
     )
 
 
 def chosen_defaults(options: MemoryOptions, result: MemoryResult) -> dict[str, object]:
     """Return the GPU, engine and context that were left out, where all the rows took the same."""
     gpus = {row.gpu for row in result.rows}
-    engines = {row.engine for row in result.rows}
+    engines = {case.deployment.engine_name for case in result.cases}
     contexts = {row.context for row in result.rows}
     chosen: dict[str, object] = {}
     if not options.gpu and len(gpus) == 1:

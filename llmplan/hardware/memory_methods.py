@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from llmplan.catalogue.architecture import Architecture
 from llmplan.catalogue.gpu_lookup import NamedGpu
 from llmplan.hardware.deployment import Deployment, MemoryCase
+from llmplan.hardware.engines import LLAMA_CPP_VERSION, VLLM_VERSION
 from llmplan.hardware.memory_rows import MemoryResult, MemoryRow, in_gib
+from llmplan.hardware.support import gaps
+from llmplan.models import ollama
 from llmplan.output import prose
 from llmplan.output.manuscript import Manuscript
 from llmplan.output.prose import few, number_column, text_column
@@ -13,7 +17,12 @@ from llmplan.units import gib, listing, percent, plural
 HEADING = "Hardware"
 
 # A paper's words for what the command prints more briefly.
-_ENGINES = {"vllm": "vLLM", "transformers": "Hugging Face Transformers"}
+_ENGINES = {
+    "vllm": f"vLLM {VLLM_VERSION}",
+    "llama.cpp": f"llama.cpp {LLAMA_CPP_VERSION}",
+    "ollama": f"Ollama {ollama.VERSION}",
+    "transformers": "Hugging Face Transformers",
+}
 _TRAINING = {"full": "full fine-tuning", "lora": "LoRA fine-tuning", "qlora": "QLoRA fine-tuning"}
 _PARTS = {
     "Weights": "weights",
@@ -42,11 +51,13 @@ def write_methods(manuscript: Manuscript, result: MemoryResult) -> None:
     has_layers = bool(first_case.model.architecture.layers)  # a bare count of parameters has none
     manuscript.heading(HEADING)
 
-    sentences = [_what_was_sized(rows, first_case), _assumptions(rows, first_case.deployment)]
+    sentences = [_what_was_sized(rows, first_case), _assumptions(rows, result.cases)]
     if len(rows) == 1:
         sentences += [_total(rows[0], first_case), _verdict(rows[0])]
+        sentences += _layers_that_stay(rows[0], first_case)
     else:
         sentences.append(_how_many_fit(rows, manuscript.next_table))
+    sentences += dict.fromkeys(_engine_caveats(result.cases))
     if has_layers:
         sentences += _past_the_window(result.cases)
         sentences.append(
@@ -67,24 +78,65 @@ def write_methods(manuscript: Manuscript, result: MemoryResult) -> None:
 
 def _what_was_sized(rows: Sequence[MemoryRow], case: MemoryCase) -> str:
     first = rows[0]
-    models = prose.names(row.model for row in rows) if case.model.architecture.layers else "a model"
+    architecture = case.model.architecture
+    models = prose.names(row.model for row in rows) if architecture.vocabulary else "a model"
     if len({row.model for row in rows}) == 1:
-        models += f" ({first.parameters:,} parameters)"
+        models += f" ({first.parameters:,} parameters{_hypothetical_shape(architecture)})"
     task = f"{_TRAINING[first.train]} of" if first.train else "inference with"
     gpus = gpus_phrase(case.deployment.gpu, first.gpus)
     return f"We calculated the memory needed for {task} {models} on {gpus}."
 
 
-def _assumptions(rows: Sequence[MemoryRow], deployment: Deployment) -> str:
-    first = rows[0]
-    assumed = listing(list(_assumed_settings(rows, deployment)))
-    if first.engine == "none":
+def _hypothetical_shape(architecture: Architecture) -> str:
+    """Return the layers that were given for a count of parameters, to follow that count."""
+    if architecture.vocabulary or not architecture.layers:
+        return ""
+    [group] = architecture.layers
+    kv_heads = plural(group.kv_heads, "key-value head") if group.kv_heads else "no grouped queries"
+    return f" in {plural(group.count, 'layer')} of width {architecture.hidden:,}, with {kv_heads}"
+
+
+def _assumptions(rows: Sequence[MemoryRow], cases: Sequence[MemoryCase]) -> str:
+    assumed = listing(list(_assumed_settings(rows, cases[0].deployment)))
+    if rows[0].engine == "none":
         return f"We assume {assumed}, and add no overhead for an inference engine."
-    engines = dict.fromkeys(_ENGINES.get(row.engine, row.engine) for row in rows)
-    sentence = f"We assume {assumed}, under {listing(list(engines))}"
-    if first.utilization < 1:
-        sentence += f", which may use {percent(first.utilization)} of the memory"
-    return f"{sentence}."
+    by_engine = prose.grouped((case.model.name, _engine_phrase(case.deployment)) for case in cases)
+    if len(by_engine) == 1:
+        return f"We assume {assumed}, under {next(iter(by_engine))}."
+    engines = [f"for {prose.names(models)}, {engine}" for engine, models in by_engine.items()]
+    return f"We assume {assumed}. The engine is, {'; and '.join(engines)}."
+
+
+def _engine_phrase(deployment: Deployment) -> str:
+    engine = _ENGINES[deployment.engine_name]
+    if deployment.utilization < 1:
+        return f"{engine}, which may use {percent(deployment.utilization)} of the memory"
+    return engine
+
+
+def _engine_caveats(cases: Sequence[MemoryCase]) -> Iterator[str]:
+    """Yield what an engine lacks, and what it must be told, for the figures to hold."""
+    for case in cases:
+        deployment = case.deployment
+        for gap in gaps(deployment):
+            engine = _ENGINES[deployment.engine_name]
+            yield f"{engine} has no {gap.what}, so it cannot run {case.model.name} in this way."
+        if deployment.engine_name == "ollama" and deployment.architecture.layers:
+            yield (
+                "This assumes that Ollama’s context is set to the length of a sequence, since it "
+                "otherwise chooses its own and cuts longer prompts."
+            )
+        if "image" in deployment.layer_kinds:
+            yield f"The figures for {case.model.name} are for text without images."
+
+
+def _layers_that_stay(row: MemoryRow, case: MemoryCase) -> Iterator[str]:
+    depth = case.model.architecture.depth
+    if row.max_gpu_layers and row.max_gpu_layers < depth:
+        yield (
+            f"About {row.max_gpu_layers} of its {depth} layers could stay on the GPU, with the "
+            "rest on the CPU."
+        )
 
 
 def _assumed_settings(rows: Sequence[MemoryRow], deployment: Deployment) -> Iterator[str]:

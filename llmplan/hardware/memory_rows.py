@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from llmplan.blocks import Block, Table, TableColumn
+from llmplan.blocks import Block, Listing, Table, TableColumn
 from llmplan.hardware import charts
 from llmplan.hardware.cache import TERAFLOP
 from llmplan.hardware.deployment import MemoryCase, Verdict
 from llmplan.hardware.explain import explain
+from llmplan.hardware.start import start_command
+from llmplan.hardware.support import gaps
 from llmplan.result import Accuracy, Column, Result, Row, tabulate
-from llmplan.units import GIB, gib, parameter_count, percent, plural, significant
+from llmplan.units import GIB, gib, listing, parameter_count, percent, plural, significant
 from llmplan.wording import Wording
 
 if TYPE_CHECKING:
@@ -66,6 +68,7 @@ class MemoryRow(Row):
     train: str | None
     fits_with: str | None
     model_id: str
+    max_gpu_layers: int | None  # only where the model does not fit under llama.cpp
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,8 +96,15 @@ class MemoryResult(Result[MemoryRow]):
         return [headline, charts.single_bar(case, width), table, *self._paragraphs()]
 
     def extras(self) -> dict[str, Any]:
-        """Return the lines of each row's formulas, if they were asked for."""
-        return {"explanation": list(map(explain, self.cases))} if self.explained else {}
+        """Return each row's start command, and the lines of its formulas if they were asked for."""
+        explanation = {"explanation": list(map(explain, self.cases))} if self.explained else {}
+        return {"start_commands": self.start_commands, **explanation}
+
+    @property
+    def start_commands(self) -> list[str | None]:
+        """For each row, the shell command that starts the model, or None if there is none."""
+        commands = map(start_command, self.cases)
+        return [command.line if command else None for command in commands]
 
     def draw(self, figure: "Figure") -> None:
         """Draw memory against context on an empty figure."""
@@ -120,18 +130,58 @@ class MemoryResult(Result[MemoryRow]):
             return tabulate(self.rows)
         return _table_of_parts(self.rows[0], self.cases[0])
 
-    def _paragraphs(self) -> list[str]:
+    def _paragraphs(self) -> list[Block]:
         is_single = len(self.rows) == 1
-        paragraphs = [_limits(self.rows[0])] if is_single else _largest_margin(self.rows)
-        for row, suggestions in zip(self.rows, self.suggestions, strict=True):
+        paragraphs: list[Block] = []
+        if is_single:
+            paragraphs.append(_limits(self.rows[0]))
+        else:
+            paragraphs += _largest_margin(self.cases)
+        for row, case, suggestions in zip(self.rows, self.cases, self.suggestions, strict=True):
             if not row.fits:
                 subject = "It" if is_single else f"At {row.context or 0:,} tokens, {row.model}"
                 paragraphs.append(_shortfall(subject, row, suggestions))
+                paragraphs += _layers_on_gpu(row, case)
         if any(row.verdict == "tight" for row in self.rows):
             paragraphs.append("Tight means that it may not start: try it before you rely on it.")
         if self.explained:
             paragraphs += ["\n".join(explain(case)) for case in self.cases]
+        for case in self.cases:
+            subject = "it" if is_single else f"{case.model.name} at {case.context:,} tokens"
+            paragraphs += _how_to_start(subject, case)
         return paragraphs
+
+
+def _layers_on_gpu(row: MemoryRow, case: MemoryCase) -> list[str]:
+    """Return a sentence on the layers that llama.cpp can keep on the GPU, if that is the engine."""
+    if row.max_gpu_layers is None:
+        return []
+    depth = case.model.architecture.depth
+    if not row.max_gpu_layers:
+        return [f"None of its {depth} layers can stay on the GPU."]
+    # The engines count the output head as one more layer, and place it first.
+    setting = row.max_gpu_layers + 1
+    if case.deployment.engine_name == "ollama":
+        how = f"Ollama splits it by itself, or set num_gpu to {setting}"
+    else:
+        how = f"--n-gpu-layers {setting}, which counts the output head too"
+    if row.max_gpu_layers == depth:
+        return [f"All {depth} layers can just stay on the GPU, as the embeddings need not ({how})."]
+    return [
+        f"About {row.max_gpu_layers} of its {depth} layers can stay on the GPU ({how}). The rest "
+        "then run on the CPU from main memory, several times more slowly."
+    ]
+
+
+def _how_to_start(subject: str, case: MemoryCase) -> list[Block]:
+    """Return the command that starts a model, or the reason why its engine cannot."""
+    if lacking := [gap.what for gap in gaps(case.deployment)]:
+        engine = case.deployment.engine_name
+        return [f"But {engine} cannot run {subject}: it has no {' and no '.join(lacking)}."]
+    command = start_command(case)
+    if not command:
+        return []
+    return [f"To start {subject}{command.instructions}:", Listing(command.lines)]
 
 
 def _table_of_parts(row: MemoryRow, case: MemoryCase) -> Table:
@@ -156,7 +206,7 @@ def _details(row: MemoryRow, case: MemoryCase) -> dict[str, str]:
         "Weights": f"{parameter_count(row.parameters)} parameters in {row.weights}",
         "Cache": row.kv + _gqa_saving(row, case),
         "State": "of the recurrent layers",
-        "Overhead": row.engine,
+        "Overhead": case.deployment.engine_name,
         "Total": f"of {in_gib(row.budget_bytes)}",
     }
     if architecture.experts:
@@ -207,13 +257,14 @@ def _limit(limit: int | None) -> str:
     return f"{limit:,}" if limit else "none fits"
 
 
-def _largest_margin(rows: Sequence[MemoryRow]) -> list[str]:
+def _largest_margin(cases: Sequence[MemoryCase]) -> list[str]:
     """Return a sentence on how far the totals may be off, or none if all are exact."""
-    margin = max(row.total_bytes_high - row.total_bytes for row in rows)
+    margin = max(case.footprint.margin for case in cases)
     if not margin:
         return []
-    engines = dict.fromkeys(row.engine for row in rows if row.engine != "none")
-    included = f" include the overhead of {' and '.join(engines)}, and" if engines else ""
+    names = [case.deployment.engine_name for case in cases]
+    engines = dict.fromkeys(name for name in names if name != "none")
+    included = f" include the overhead of {listing(list(engines))}, and" if engines else ""
     return [f"Totals{included} are estimates that may be off by up to {gib(margin)}."]
 
 

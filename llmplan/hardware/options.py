@@ -5,16 +5,19 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from llmplan.hardware.cache import KvFormat
+from llmplan.hardware.engines import VLLM_VERSION
 from llmplan.models.weights import WeightFormat
 from llmplan.options import Accepts, AnyCase, Flag, Options, OrPercentage, PositiveCount, lower
 
 MAX_GPUS = 128
 
+# Whose overhead is added. Ollama runs llama.cpp, and differs only in its defaults and its command.
 Engine = Literal["vllm", "llama.cpp", "transformers", "none"]
+EngineName = Literal["vllm", "llama.cpp", "ollama", "transformers", "none"]
 GpuName = Annotated[str | None, Accepts(str | float | None)]  # a number is a size in GiB
 Utilization = Annotated[float, OrPercentage, Field(gt=0, le=1)]
 
-_ENGINE_ALIASES = {"ollama": "llama.cpp", "llamacpp": "llama.cpp", "llama-cpp": "llama.cpp"}
+_ENGINE_ALIASES = {"llamacpp": "llama.cpp", "llama-cpp": "llama.cpp"}
 
 
 def _usual_engine_name(value: object) -> object:
@@ -34,7 +37,8 @@ class HardwareOptions(Options):
     weights: Annotated[WeightFormat, AnyCase, Flag("FORMAT")] = Field(
         default="native",
         description="native (as published, else 16 bits), fp32, fp16, bf16, fp8, int8, awq, gptq, "
-        "nf4, nvfp4, mxfp4, q8_0, q6_k, q5_k_m, q4_k_m or q3_k_m.",
+        "nf4, nvfp4, mxfp4, or one of llama.cpp's, such as q8_0, q6_k, q5_k_m, q4_k_m, q4_0 or "
+        "q3_k_m.",
     )
     kv: Annotated[KvFormat, AnyCase, Flag("FORMAT")] = Field(
         default="bf16", description="The cache's format: fp32, fp16, bf16, fp8, q8_0 or q4_0."
@@ -42,11 +46,13 @@ class HardwareOptions(Options):
     gqa: Annotated[bool, Flag(names=("--gqa/--no-gqa",))] = Field(
         default=True, description="--no-gqa gives every query head its own keys and values."
     )
-    engine: Annotated[Engine | None, BeforeValidator(_usual_engine_name)] = Field(
+    engine: Annotated[EngineName | None, BeforeValidator(_usual_engine_name)] = Field(
         default=None,
-        description="Whose overhead to add: vllm, llama.cpp (or ollama), transformers or none. "
-        "Default: vllm, or llama.cpp on Apple and for q* weights.",
+        description="Whose overhead to add: vllm, llama.cpp, ollama, transformers or none. Default: "
+        "vllm; ollama for its tags; llama.cpp on Apple and for GGUF files and q* formats.",
     )
     utilization: Annotated[Utilization | None, Flag("R")] = Field(
-        default=None, description="The share of the GPU that the engine may use. vLLM's is 0.9."
+        default=None,
+        description="The share of the GPU that the engine may use. Default: 0.9 under vLLM. "
+        f"vLLM {VLLM_VERSION}, the version modelled, itself takes all but a small margin.",
     )

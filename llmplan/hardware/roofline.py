@@ -190,7 +190,7 @@ class Roofline:
 
 
 def _in_window(group: LayerGroup, tokens: Floats | float) -> Floats:
-    in_window: Floats = np.minimum(tokens, group.window or np.inf)
+    in_window: Floats = np.minimum(tokens, group.window or np.inf) / (group.stride or 1)
     return in_window
 
 

@@ -12,7 +12,8 @@ from llmplan.counting.lengths import Group
 from llmplan.errors import InputError
 from llmplan.hardware.capacity import max_concurrency, nearest_settings
 from llmplan.hardware.deployment import Deployment, MemoryCase
-from llmplan.hardware.notes import weight_notes
+from llmplan.hardware.engines import LLAMA_CPP_MOST_SEQUENCES
+from llmplan.hardware.notes import concurrency_notes, weight_notes
 from llmplan.hardware.roofline import Roofline, efficiency, reusable_tokens
 from llmplan.models.open_model import OpenModel
 from llmplan.notes import Importance, Note, NoteKind
@@ -27,8 +28,14 @@ USUAL_REQUEST_TOKENS = 2048
 
 CAPPED_CONCURRENCY = NoteKind(
     Importance.CAVEAT,
-    "{--concurrency:{asked:,}} is capped at {most:,}, the most that fit at the longest request's "
-    "{context:,} tokens.",
+    "{--concurrency:{asked:,}} is capped at {most:,}, the most that can run at the longest "
+    "request's {context:,} tokens.",
+)
+OLLAMA_PARALLEL = NoteKind(
+    Importance.WARNING,
+    "this time is for {requests:,} requests at once, and Ollama takes only one unless told.",
+    advice="Set OLLAMA_NUM_PARALLEL={requests} and send that many at a time, with a context of no "
+    "more than they need, or see {--concurrency:1}.",
 )
 TIGHT_MEMORY = NoteKind(
     Importance.WARNING, "memory is tight even for one request, so it may not start."
@@ -101,7 +108,10 @@ class Timing:
             context = max(1, self.longest_context(scenario=scenario))
             most = max_concurrency(self.deployment, context)
             # At the high end not even one may fit, and the range is then for one at a time.
-            return math.inf if most is None else max(1, most)
+            most_that_fit = math.inf if most is None else max(1, most)
+            if self.deployment.engine == "llama.cpp":
+                return min(most_that_fit, LLAMA_CPP_MOST_SEQUENCES)
+            return most_that_fit
 
         return Range.from_scenarios(most_under)
 
@@ -153,6 +163,10 @@ class Timing:
         asked = self.requested_concurrency
         if asked and asked > self._most_that_fit.point:
             yield CAPPED_CONCURRENCY.note(asked=asked, most=self.concurrency(), context=context)
+        yield from concurrency_notes(deployment, self.concurrency())
+        at_once = min(self.concurrency(), math.ceil(self._sequences("point")))
+        if deployment.engine_name == "ollama" and at_once > 1:
+            yield OLLAMA_PARALLEL.note(requests=at_once)
         if MemoryCase(deployment, context, concurrency=1).verdict == "tight":
             yield TIGHT_MEMORY.note()
 

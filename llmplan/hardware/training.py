@@ -20,7 +20,8 @@ from llmplan.hardware.cache import (
     RELATIVE_POSITIONS,
     attention_score_values,
 )
-from llmplan.models.weights import GGUF_BITS, UNQUANTISED_BITS
+from llmplan.models.gguf_formats import GGUF_FORMATS
+from llmplan.models.weights import UNQUANTISED_BITS
 from llmplan.wording import Wording
 
 TrainingMethod = Literal["full", "lora", "qlora"]
@@ -76,7 +77,7 @@ class Training:
             problem = Wording(
                 "QLoRA needs quantised weights. For {format}, use {--train} lora.", format=format
             )
-        elif format in GGUF_BITS:
+        elif format in GGUF_FORMATS:
             problem = f"{format} is a format of llama.cpp, which PEFT cannot train on."
         else:
             return format
@@ -188,5 +189,6 @@ class Training:
 
 
 def _mlp_count(architecture: Architecture) -> int:
-    """Return the layers that have an MLP. Cross-attention shares that of its decoder layer."""
-    return sum(group.count for group in architecture.layers if group.kind != "cross")
+    """Return the layers that have an MLP. Cross and compressed attention share another's."""
+    shared = ("cross", "compressed")
+    return sum(group.count for group in architecture.layers if group.kind not in shared)

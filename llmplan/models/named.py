@@ -1,7 +1,7 @@
 """What a name after -m stands for: an entry, an encoding, a path, a Hub id or a seller's model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +9,8 @@ from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.model import Model
 from llmplan.errors import errors_about
 from llmplan.hub import HubError, is_hub_id
+from llmplan.models.gguf_file import is_gguf, read_gguf
+from llmplan.models.tags import Tag, find_tag, unknown_name
 from llmplan.notes import Importance, Note, NoteKind, merge_subjects
 from llmplan.tokenizers import estimate, openai
 from llmplan.tokenizers.base import Tokenizer
@@ -31,6 +33,7 @@ class NamedModel:
     tokenizer_name: str | None  # None where the vocabulary is not known
     approximate: bool = False  # whether to estimate if the tokenizer cannot be fetched
     root: Path = Path()  # where the path of a local tokenizer starts
+    tag: Tag | None = None  # if it was named by one
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -59,6 +62,13 @@ def resolve_models(
 
 
 def _resolve_model(name: str, catalogue: Catalogue, approximate: bool) -> NamedModel:
+    with errors_about(name):
+        if tag := find_tag(name, catalogue):
+            return replace(_untagged(tag.original, catalogue, approximate), name=name, tag=tag)
+        return _untagged(name, catalogue, approximate)
+
+
+def _untagged(name: str, catalogue: Catalogue, approximate: bool) -> NamedModel:
     model_id = catalogue.find_model(name)
     if model_id:
         entry = catalogue.models[model_id]
@@ -69,6 +79,10 @@ def _resolve_model(name: str, catalogue: Catalogue, approximate: bool) -> NamedM
     is_estimator = lower_case in estimate.ESTIMATORS and lower_case != estimate.UNKNOWN
     if is_estimator or lower_case in openai.ENCODINGS:
         return NamedModel(name, id=lower_case, entry=None, tokenizer_name=lower_case)
+
+    if is_gguf(catalogue.root / name):  # its vocabulary is not read, so its counts are estimates
+        entry, _ = read_gguf(catalogue.root / name, name)
+        return NamedModel(name, id=name, entry=entry, tokenizer_name=None)
 
     if (catalogue.root / name).exists() or is_hub_id(name):
         return NamedModel(
@@ -82,7 +96,7 @@ def _resolve_model(name: str, catalogue: Catalogue, approximate: bool) -> NamedM
 
     id_and_entry = catalogue.look_up(name)
     if not id_and_entry:
-        raise catalogue.unknown_model(name, openai.ENCODINGS)
+        raise unknown_name(name, catalogue, openai.ENCODINGS)
     model_id, entry = id_and_entry
     return NamedModel(name, model_id, entry, entry.tokenizer, approximate, catalogue.root)
 

@@ -9,11 +9,14 @@ from typing import Literal, NamedTuple
 
 from llmplan.catalogue.architecture import Architecture
 from llmplan.errors import InputError
+from llmplan.models import gguf_formats
+from llmplan.models.gguf_formats import GGUF_FORMATS
 from llmplan.wording import Wording
 
 WeightFormat = Literal[
     "native", "fp32", "fp16", "bf16", "fp8", "int8", "awq", "gptq", "nf4", "nvfp4", "mxfp4",
-    "q8_0", "q6_k", "q5_k_m", "q4_k_m", "q3_k_m",
+    "q8_0", "q6_k", "q5_1", "q5_k_m", "q5_k_s", "q5_0", "q4_1", "q4_k_m", "q4_k_s", "q4_0",
+    "iq4_xs", "q3_k_l", "q3_k_m", "q3_k_s", "q2_k",
 ]  # fmt: skip
 
 BITS_PER_BYTE = 8
@@ -23,25 +26,6 @@ UNQUANTISED_BITS = {"fp32": 32.0, "fp16": 16.0, "bf16": 16.0}
 QUANTISED_BITS = {"fp8": 8.04, "int8": 8.04, "awq": 4.3, "gptq": 4.2, "nf4": 4.3, "nvfp4": 4.5}
 MXFP4_BITS = 4 + 8 / 32  # an 8-bit scale for every 32 weights; only experts are packed
 UNPACKED_BITS = 16  # of what those formats leave alone, such as embeddings and the output head
-
-
-class GgufBits(NamedTuple):
-    """The bits a weight in one of llama.cpp's formats."""
-
-    whole_model: float  # the average over all of Llama-3.1-8B
-    fallback: float  # in the simpler blocks that it uses where a row is no multiple of `GGUF_BLOCK`
-
-
-GGUF_BLOCK = 256  # weights
-# The averages are from the tables in llama.cpp's tools/quantize/README.md.
-GGUF_BITS = {
-    "q8_0": GgufBits(8.5, 8.5),
-    "q6_k": GgufBits(6.56, 8.5),
-    "q5_k_m": GgufBits(5.7, 6.0),
-    "q4_k_m": GgufBits(4.89, 5.5),
-    "q3_k_m": GgufBits(4.0, 4.5),
-}
-LLAMA_HEAD_SHARE = 525_336_576 / 8_030_261_248  # the output head's share of Llama-3.1-8B
 
 # The share by which a size may be off, either way.
 CONFIG_ERROR = 0.02  # where the parameters were worked out from a config, not counted
@@ -84,17 +68,20 @@ class Weights:
 
 def size_weights(architecture: Architecture, format: str) -> Weights:
     """Return a model's weights in a format, where "native" is the format it was published in."""
+    if architecture.gguf and format == architecture.quantisation:
+        format = "native"
     if format == "native":
         format = architecture.quantisation or "bf16"
         if architecture.weight_bytes:
             average_bits = BITS_PER_BYTE * architecture.weight_bytes / architecture.parameters
-            return _at_one_rate(architecture, format, average_bits, QUANTISED_ERROR)
+            error = 0 if architecture.gguf else QUANTISED_ERROR
+            return _at_one_rate(architecture, format, average_bits, error)
     if format in UNQUANTISED_BITS:
         error = CONFIG_ERROR if architecture.estimated else 0
         return _at_one_rate(architecture, format, UNQUANTISED_BITS[format], error)
-    if not architecture.layers:
+    if not architecture.vocabulary:
         return _from_count_alone(architecture, format)
-    if format in GGUF_BITS:
+    if format in GGUF_FORMATS:
         return _in_gguf(architecture, format)
     packed = _packed_part(architecture, format)
     unpacked = WeightPart(architecture.parameters - packed.parameters, UNPACKED_BITS)
@@ -106,9 +93,9 @@ def _at_one_rate(architecture: Architecture, format: str, bits: float, error: fl
 
 
 def _from_count_alone(architecture: Architecture, format: str) -> Weights:
-    """Return the quantised weights of a model whose layers are unknown, taking all as packed."""
-    if format in GGUF_BITS:
-        bits = GGUF_BITS[format].whole_model
+    """Return the quantised weights of a model whose parts are unknown, taking all as packed."""
+    if format in GGUF_FORMATS:
+        bits = GGUF_FORMATS[format].average_bits
         return _at_one_rate(architecture, format, bits, COUNT_ONLY_GGUF_ERROR)
     bits = QUANTISED_BITS.get(format, MXFP4_BITS)
     return _at_one_rate(architecture, format, bits, COUNT_ONLY_ERROR)
@@ -135,20 +122,25 @@ def _packed_part(architecture: Architecture, format: str) -> WeightPart:
 
 
 def _in_gguf(architecture: Architecture, format: str) -> Weights:
-    """Return the weights in one of llama.cpp's formats.
+    """Return the weights in one of llama.cpp's formats, which pack the embeddings and head too."""
+    recipe = GGUF_FORMATS[format]
+    body = WeightPart(architecture.body_parameters, gguf_formats.body_bits(architecture, recipe))
+    if architecture.quantisation == "mxfp4" and architecture.experts:
+        # The files that are published of such a model keep its experts as they are.
+        experts = WeightPart(architecture.experts.parameters, MXFP4_BITS)
+        body = _together(experts, WeightPart(body.parameters - experts.parameters, body.bits))
 
-    They keep the output head in q6_k or better, and the head is a larger share of a smaller model.
-    So the average for Llama-3.1-8B is taken apart, by solving for the bits of the rest:
-
-        average = head's share × head's bits + (1 − head's share) × bits of the rest
-    """
-    average_bits = GGUF_BITS[format].whole_model
-    head_bits = max(average_bits, GGUF_BITS["q6_k"].whole_model)
-    rest_bits = (average_bits - LLAMA_HEAD_SHARE * head_bits) / (1 - LLAMA_HEAD_SHARE)
-    if architecture.hidden % GGUF_BLOCK:
-        head_bits = GGUF_BITS["q8_0"].whole_model
-        rest_bits = GGUF_BITS[format].fallback
-    rest = WeightPart(architecture.parameters - architecture.head_parameters, rest_bits)
-    return Weights(
-        format, (rest, WeightPart(architecture.head_parameters, head_bits)), QUANTISED_ERROR
+    head = WeightPart(architecture.head_parameters, gguf_formats.head_bits(architecture, recipe))
+    towers = WeightPart(architecture.towers, UNPACKED_BITS)
+    # Embeddings that are tied to the head have been counted with it.
+    embeddings = WeightPart(
+        architecture.parameters - body.parameters - head.parameters - towers.parameters,
+        recipe.usual.bits_in_rows_of(architecture.hidden),
     )
+    return Weights(format, (body, _together(head, towers, embeddings)), QUANTISED_ERROR)
+
+
+def _together(*parts: WeightPart) -> WeightPart:
+    """Return the parts as one, with their average bits."""
+    parameters = sum(part.parameters for part in parts)
+    return WeightPart(parameters, sum(part.parameters * part.bits for part in parts) / parameters)

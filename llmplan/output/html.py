@@ -31,11 +31,15 @@ def render_report(manuscript: Manuscript, images: Mapping[int, bytes]) -> bytes:
 
 def render_for_notebook(blocks: Sequence[Block], notes: Sequence[str]) -> str:
     """Return a result's blocks and then its notes, in the notebook's own style."""
-    parts = [_table(block) if isinstance(block, Table) else _lines(block) for block in blocks]
+    parts = [_answer_block(block) for block in blocks]
     if notes:
         parts.append(_block(Bullets(notes), images={}))
     # Jupyter would set the text between two dollar signs as a formula.
     return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
+
+
+def _answer_block(block: Block) -> str:
+    return _lines(block) if isinstance(block, str) else _block(block, images={})
 
 
 def _lines(text: str) -> str:

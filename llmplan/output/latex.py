@@ -42,6 +42,10 @@ def render_report(manuscript: Manuscript, image_files: Mapping[int, str]) -> byt
 
 
 def _answer_block(block: Block) -> str:
+    if isinstance(block, Listing):
+        # Even typewriter type joins two hyphens into a dash, unless something stands between them.
+        typed = _answer_block(block.text).replace("--", "-{}-")
+        return rf"\begin{{flushleft}}\ttfamily {typed}\end{{flushleft}}"
     if isinstance(block, str):
         lines = [escape.latex(line) for line in block.split("\n") if line.strip()]
         return "\\\\\n".join(lines)

@@ -30,6 +30,8 @@ def render_report(manuscript: Manuscript, image_files: Mapping[int, str]) -> byt
 def _answer_block(block: Block) -> str:
     if isinstance(block, str):
         return LINE_BREAK.join(map(escape.markdown, block.split("\n")))
+    if isinstance(block, Listing):
+        return _fenced(block.text)
     if not block.columns:
         return ""
     if not block.title:

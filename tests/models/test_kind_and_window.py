@@ -124,7 +124,7 @@ def test_a_model_that_writes_after_reading_both_ways_has_a_cache(folder):
     ("config_json", "kind", "window"),
     [
         (config("luke", "LukeModel", max_position_embeddings=514), "encoder", 512),
-        (config("mllama", "MllamaForConditionalGeneration", **NESTED), "chat", 4096),
+        (config("emu3", "Emu3ForConditionalGeneration", **NESTED), "chat", 4096),
         (config("xlnet", "XLNetLMHeadModel", max_position_embeddings=-1), "chat", None),
         (config("llama", layer_types=["warp"]), "chat", None),
         (config("bert", "BertLMHeadModel", is_decoder=True), "chat", 512),
@@ -184,6 +184,7 @@ def test_a_cached_config_is_enough_offline(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(from_config, "hub_file", lambda repo, name: tmp_path / "model" / name)
     monkeypatch.setattr(from_config.headers, "stored_tensors", lambda origin: None)
     monkeypatch.setattr(repository, "file_beside", offline)
+    monkeypatch.setattr(from_config, "file_beside", offline)
     model = read_model("somebody/encoder")
     assert model.entry.context_window == 512
     assert "may set a smaller window" in str(model.notes[0])

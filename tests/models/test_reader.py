@@ -182,7 +182,6 @@ def test_infinity_as_transformers_saves_it(config):
         ("qwen3", {"layer_types": ["warp_attention"] * 32}, "warp_attention"),
         ("gemma3", {"text_config": {"layer_types": ["folded"]}}, "folded"),
         ("rwkv", {}, "rwkv"),
-        ("mllama", {}, "mllama"),
         ("homemade", {"hidden_size": 64}, "homemade"),
         ("llava", {"text_config": {"model_type": "zamba2"}}, "zamba2"),
         ("gpt2", {"add_cross_attention": True}, "add_cross_attention"),

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from llmplan.catalogue.architecture import Architecture, Experts, LayerGroup, LayerKind, Unfused
 from llmplan.models.config import families
 from llmplan.models.config.attention import ATTENTION_MATRICES, SizedLayer, attention_layer
+from llmplan.models.config.compressed import compressed_attention_layers
 from llmplan.models.config.feedforward import (
     Feedforward,
     expert_counts,
@@ -66,6 +67,7 @@ def architecture_of(config: Config, config_json: ConfigJson) -> Architecture:
     head = 0 if tied else vocabulary * embedding_size
     towers = tower_parameters(config, hidden)
     small_parts = _small_parts(config, embedding_size, blocks)
+    one_for_each_layer = sum(sized.layer.kind != "cross" for sized in stack.layers)
 
     return Architecture(
         parameters=body + embeddings + head + towers + small_parts,
@@ -80,6 +82,7 @@ def architecture_of(config: Config, config_json: ConfigJson) -> Architecture:
         passes=passes,
         unfused=_unfused_steps(text),
         experts=_experts(text, stack),
+        blocks=None if blocks == one_for_each_layer else blocks,
         layers=stack.layer_groups,
     )
 
@@ -114,7 +117,7 @@ def _block_kinds(text: Config) -> list[BlockKind]:
     """Return the kind of each block, from the first to the last."""
     count = text.size("num_hidden_layers")
     if not count:
-        raise ValueError("it has no layers")
+        raise ValueError("it has no layers, as `num_hidden_layers` is 0")
     names = text.get("layer_types", "layers_block_type", "attention_layers")
     if names is None:
         slides = text.family in families.ALL_SLIDING and text.get("sliding_window")
@@ -132,7 +135,13 @@ def _single_stack(text: Config, *, is_encoder: bool) -> _BlockStack:
     stack = _BlockStack()
     for index, block in enumerate(_block_kinds(text)):
         config = text.layer(index)
-        if block in ("full", "sliding", "both"):
+        if text.family == "deepseek_v4":
+            stack.layers += compressed_attention_layers(config, index)
+        elif index in (text.get("cross_attention_layers") or ()):
+            # Llama 3.2 Vision's layers for images have the usual matrices, and text skips them.
+            parameters = attention_layer(config, "cross", index).parameters
+            stack.layers.append(SizedLayer(LayerGroup(kind="image", count=1), parameters))
+        elif block in ("full", "sliding", "both"):
             kind: LayerKind = "sliding" if block == "sliding" else "full"
             if is_encoder:
                 kind = "encoder"

@@ -29,7 +29,7 @@ def attention_layer(config: Config, kind: LayerKind, index: int) -> SizedLayer:
 
     hidden = config.hidden
     heads = config.size("num_attention_heads")
-    head_size = config.size("head_dim", default=0) or hidden // heads
+    head_size = config.positive_size("head_dim", default=hidden // heads)
     value_size = config.size("v_head_dim", default=head_size)
     kv_heads = _kv_heads(config, heads, kind)
     shared = shares_cache(config, index)
@@ -88,7 +88,7 @@ def _kv_heads(config: Config, heads: int, kind: LayerKind) -> int:
 def _attention_window(config: Config, kind: LayerKind, index: int) -> int:
     """Return the number of tokens that one token attends to, or 0 if it attends to all."""
     if kind == "sliding":
-        return config.size("sliding_window", "attention_chunk_size", "window_size")
+        return config.positive_size("sliding_window", "attention_chunk_size", "window_size")
     if kind != "encoder":
         return 0
     windows = config.get("attention_window")  # Longformer's, for all layers or for each

@@ -11,17 +11,17 @@ def _names(text: str) -> frozenset[str]:
 
 DECODERS = _names("""
     afmoe apertus arcee bamba biogpt bitnet bloom codegen cohere cohere2 cohere2_moe cwm dbrx
-    deepseek_v2 deepseek_v3 deepseek_v32 dots1 ernie4_5 ernie4_5_moe exaone exaone4 exaone_moe
-    falcon falcon_h1 falcon_mamba flex_olmo gemma gemma2 gemma3_text gemma3n_text gemma4_text
-    gemma4_unified_text glm glm4 glm4_moe glm4_moe_lite glm_moe_dsa gpt2 gpt_bigcode gpt_neo
-    gpt_neox gpt_oss gptj granite granite_swa granitemoe granitemoe_swa granitemoehybrid
+    deepseek_v2 deepseek_v3 deepseek_v32 deepseek_v4 dots1 ernie4_5 ernie4_5_moe exaone exaone4
+    exaone_moe falcon falcon_h1 falcon_mamba flex_olmo gemma gemma2 gemma3_text gemma3n_text
+    gemma4_text gemma4_unified_text glm glm4 glm4_moe glm4_moe_lite glm_moe_dsa gpt2 gpt_bigcode
+    gpt_neo gpt_neox gpt_oss gptj granite granite_swa granitemoe granitemoe_swa granitemoehybrid
     granitemoeshared hunyuan_v1_dense hunyuan_v1_moe hy_v3 hyperclovax internlm3 jais2 jamba
     kimi_linear lfm2 lfm2_moe llama llama4_text mamba mamba2 mellum mimo_v2_flash minicpm3 minimax
-    minimax_m2 ministral ministral3 mistral mistral4 mixtral mpt nemotron nemotron_h olmo olmo2
-    olmo3 olmo_hybrid olmoe opt persimmon phi phi3 phimoe qwen2 qwen2_5_vl_text qwen2_moe
-    qwen2_vl_text qwen3 qwen3_5_moe_text qwen3_5_text qwen3_moe qwen3_next qwen3_vl_moe_text
-    qwen3_vl_text sarvam_mla sarvam_moe seed_oss smollm3 solar_open stablelm starcoder2 vaultgemma
-    xglm youtu
+    minimax_m2 ministral ministral3 mistral mistral4 mixtral mllama_text_model mpt nemotron
+    nemotron_h olmo olmo2 olmo3 olmo_hybrid olmoe opt persimmon phi phi3 phimoe qwen2
+    qwen2_5_vl_text qwen2_moe qwen2_vl_text qwen3 qwen3_5_moe_text qwen3_5_text qwen3_moe qwen3_next
+    qwen3_vl_moe_text qwen3_vl_text sarvam_mla sarvam_moe seed_oss smollm3 solar_open stablelm
+    starcoder2 vaultgemma xglm youtu
 """)
 ENCODERS = _names("""
     albert bert big_bird camembert data2vec-text deberta deberta-v2 distilbert electra ernie
@@ -32,8 +32,8 @@ ENCODER_DECODERS = _names("bart longt5 m2m_100 marian mbart mt5 pegasus plbart t
 # These hold a text model under `text_config`, beside towers for images or sound.
 WRAPPERS = _names("""
     aya_vision cohere2_vision exaone4_5 gemma3 gemma3n gemma4 gemma4_unified idefics3
-    kimi_k25 lfm2_vl llama4 llava llava_next llava_onevision mistral3 paligemma qwen2_5_vl qwen2_vl
-    qwen3_5 qwen3_5_moe qwen3_vl qwen3_vl_moe smolvlm
+    kimi_k25 lfm2_vl llama4 llava llava_next llava_onevision mistral3 mllama paligemma qwen2_5_vl
+    qwen2_vl qwen3_5 qwen3_5_moe qwen3_vl qwen3_vl_moe smolvlm
 """)
 TEXT_MODELS = DECODERS | ENCODERS | ENCODER_DECODERS
 READABLE = TEXT_MODELS | WRAPPERS

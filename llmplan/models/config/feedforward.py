@@ -81,6 +81,8 @@ def _mixture_of_experts(config: Config, index: int) -> Feedforward:
     matrices = mlp_matrices(gated=is_gated(config))
     experts, active_experts = expert_counts(config)
     expert_width = _size_in_every_layer(config, *_EXPERT_WIDTH)
+    if not expert_width:
+        raise ValueError("its experts have no `moe_intermediate_size` or `intermediate_size`")
     shared_width = _shared_width(config, expert_width, index)
     # Experts may work on a vector narrower than the hidden size, with a matrix in and one out.
     latent_size = config.size("moe_latent_size", default=0)
@@ -112,7 +114,7 @@ def _has_experts(config: Config, index: int) -> bool:
         return False
     layer_types = config.get("mlp_layer_types")
     if layer_types:
-        return bool(layer_types[index] == "sparse")
+        return bool(layer_types[index] in ("sparse", "moe", "hash_moe"))
     expert_layers = config.get("moe_layers")
     if expert_layers is not None:
         return index in expert_layers
@@ -145,7 +147,7 @@ def _dense_width(config: Config, index: int) -> int:
     if isinstance(widths, list):
         return int(widths[index])
     expansion = config.size("expansion_ratio", default=USUAL_MLP_EXPANSION)
-    width = config.size(*_DENSE_WIDTH, default=expansion * config.hidden)
+    width = config.positive_size(*_DENSE_WIDTH, default=expansion * config.hidden)
     if config.get("block_auto_adjust_ff_dim"):
         width = _lfm2_width(config, width)
     if config.get("use_double_wide_mlp") and shares_cache(config, index):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from llmplan.catalogue.architecture import Architecture
-from llmplan.hub import TIMEOUT_SECONDS, quiet_hub
+from llmplan.hub import TIMEOUT_SECONDS, quiet_hub, revision_of
 
 Tensors = Mapping[str, Any]  # huggingface_hub's `TensorInfo` for each tensor, by its name
 
@@ -59,7 +59,9 @@ def stored_tensors(origin: Path | str) -> Tensors | None:
             metadata = hub.get_local_safetensors_metadata(origin)
         else:
             with quiet_hub():
-                metadata = hub.get_safetensors_metadata(origin, timeout=TIMEOUT_SECONDS)
+                metadata = hub.get_safetensors_metadata(
+                    origin, revision=revision_of(origin), timeout=TIMEOUT_SECONDS
+                )
     except Exception:  # the count from the config then stands, labelled as an estimate
         return None
     tensors = {}

@@ -10,7 +10,7 @@ from typing import Any
 from llmplan.catalogue.architecture import Architecture
 from llmplan.models.config.feedforward import mlp_matrices
 from llmplan.models.config.settings import ConfigJson
-from llmplan.models.weights import QUANTISED_BITS
+from llmplan.models.weights import MXFP4_BITS, QUANTISED_BITS
 
 QuantisationJson = dict[str, Any]  # a config's `quantization_config`
 
@@ -22,6 +22,9 @@ _MLX_GROUP_SIZE = 64
 _MLX_GROUP_BITS = 32  # a scale and a bias
 _UNQUANTISED_BYTES = 2
 _LONGEST_NAME = 40  # characters of a format's name, which comes from the file
+
+# The formats that NVIDIA's Model Optimizer has other names for, by a part of its `quant_algo`.
+_MODEL_OPTIMIZER_FORMATS = {"nvfp4": "nvfp4", "awq": "awq", "fp8": "fp8", "w8a8": "int8"}
 
 # Each tool's name for its list of the modules that it left in 16 bits.
 _SKIPPED_MODULES = ("ignore", "exclude_modules", "modules_to_not_convert", "llm_int8_skip_modules")
@@ -37,7 +40,28 @@ def with_quantisation(model: Architecture, config_json: ConfigJson) -> Architect
         return model
     name, bits = _format_and_bits(settings)
     weight_bytes = _weight_bytes(model, settings, name, bits) if bits else None
+    # DeepSeek-V4 says fp8, and gives its experts' format apart.
+    expert_format = settings.get("expert_dtype") or config_json.get("expert_dtype")
+    if bits and model.experts and expert_format == "fp4":
+        saved = model.experts.parameters * (bits - MXFP4_BITS) / 8
+        weight_bytes = _packed_bytes(model, model.body_parameters, bits) - round(saved)
     return model.model_copy(update={"quantisation": name, "weight_bytes": weight_bytes})
+
+
+def with_separate_settings(config_json: ConfigJson, settings: QuantisationJson) -> ConfigJson:
+    """Return a config with the settings from the hf_quant_config.json beside it.
+
+    NVIDIA's Model Optimizer writes that file. As in vLLM, a config's own settings outrank it.
+    """
+    if config_json.get("quantization_config") or not settings.get("quant_algo"):
+        return config_json
+    return config_json | {"quantization_config": {"quant_method": "modelopt", **settings}}
+
+
+def published_cache_format(config_json: ConfigJson) -> str | None:
+    """Return the format that Model Optimizer prepared the cache for, or None if it did not."""
+    algorithm = _quantisation_settings(config_json).get("kv_cache_quant_algo")
+    return _model_optimizer_format(str(algorithm).lower())
 
 
 def packed_bits(config_json: ConfigJson) -> int:
@@ -60,7 +84,11 @@ def _weight_bytes(
     skipped = _skipped_attention_parameters(model, settings)
     if not skipped and bits == QUANTISED_BITS.get(name):
         return None
-    quantised = model.body_parameters - skipped
+    return _packed_bytes(model, model.body_parameters - skipped, bits)
+
+
+def _packed_bytes(model: Architecture, quantised: int, bits: float) -> int:
+    """Return the size of the weights if this many have these bits, and the rest have 16."""
     return round(quantised * bits / 8) + _UNQUANTISED_BYTES * (model.parameters - quantised)
 
 
@@ -79,6 +107,9 @@ def _format_and_bits(settings: QuantisationJson) -> tuple[str, float | None]:
         return f"mlx-{bits}bit", bits + _MLX_GROUP_BITS / (group_size or _MLX_GROUP_SIZE)
     if method == "bitsandbytes":
         name = "nf4" if settings.get("load_in_4bit") else "int8"
+    elif settings.get("quant_algo") and (known := _model_optimizer_format(name)):
+        name = known
+        bits = None
     elif method == "fbgemm_fp8" or number_types == {(8, "float")}:
         name = "fp8"
     elif number_types == {(4, "float")}:
@@ -92,6 +123,11 @@ def _format_and_bits(settings: QuantisationJson) -> tuple[str, float | None]:
     elif method not in ("gptq", "awq", "auto-round"):
         bits = None  # another method's `bits` may not hold for every layer
     return name[:_LONGEST_NAME], _bits_with_scales(name, bits, group_size)
+
+
+def _model_optimizer_format(algorithm: str) -> str | None:
+    formats = (name for part, name in _MODEL_OPTIMIZER_FORMATS.items() if part in algorithm)
+    return next(formats, None)
 
 
 def _bits_with_scales(name: str, bits: float | None, group_size: int) -> float | None:

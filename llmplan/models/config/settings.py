@@ -5,20 +5,27 @@ No code that the file names is ever run.
 
 import json
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pydantic import ValidationError
+
+from llmplan.catalogue.architecture import MAX_LAYERS
+from llmplan.errors import InputError
 from llmplan.models.config import families
-from llmplan.options import LONGEST_QUOTED
+from llmplan.options import LONGEST_QUOTED, describe
 from llmplan.tokenizers.huggingface import import_transformers, quiet_transformers
+from llmplan.wording import Wording
 
 ConfigJson = dict[str, Any]  # a config.json as it is written, without any defaults
 # What a block of the model holds. `both` is full attention beside a recurrent layer.
 BlockKind = Literal["full", "sliding", "recurrent", "both", "moe", "mlp"]
 
-# A config class builds lists of these lengths, so a huge number would exhaust memory.
-MAX_LAYERS = 2_000
+# A config class builds lists of its layers and labels, so a huge number would exhaust memory.
 MAX_LABELS = 100_000
+MAX_SIZE = 100_000_000  # of a width, a vocabulary or a window; ten times the longest of any model
 _DEEPEST_NESTING = 3  # of configs within configs, for that check
 # The most characters of a bad size, and of transformers' own message, that an error repeats.
 _LONGEST_SIZE = 40
@@ -38,6 +45,8 @@ BLOCK_KINDS: dict[str, BlockKind] = {
     "mamba": "recurrent",
     "conv": "recurrent",
     "hybrid": "both",
+    "compressed_sparse_attention": "full",
+    "heavily_compressed_attention": "full",
     "moe": "moe",
     "mlp": "mlp",
 }
@@ -48,6 +57,12 @@ POSITION_KEYS = (
     "max_seq_len",
     "max_encoder_position_embeddings",
 )
+# A class may put its default in place of a zero for one of these, and so hide the fault.
+_NEVER_EMPTY = (
+    *("hidden_size", "d_model", "n_embd", "vocab_size", "max_position_embeddings", "n_positions"),
+    *("num_attention_heads", "num_key_value_heads", "n_head", "d_kv", "d_ff"),
+)
+_MLP_WIDTHS = ("intermediate_size", "moe_intermediate_size")
 # What the formulas raise when a setting has the wrong type, length or value.
 BAD_SETTINGS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 # These could make a class look for code or kernels, and it needs none of them for a size.
@@ -56,6 +71,27 @@ _WITHHELD_KEYS = ("model_type", "auto_map", "quantization_config", "attn_impleme
 
 class Unmodelled(Exception):
     """A config has something that llmplan cannot size. The message names that thing."""
+
+
+@contextmanager
+def refusing_bad_settings(name: str) -> Iterator[None]:
+    """Turn whatever reading a model's settings raises into an `InputError` about this file."""
+    try:
+        yield
+    except Unmodelled as error:
+        message = Wording(
+            "{name} has {feature}, which llmplan does not model. Describe the model in a "
+            "{--catalogue} file instead (see docs/memory.md).",
+            name=name,
+            feature=str(error),
+        )
+        raise InputError(message) from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = " ".join([*map(str, problem["loc"]), str(describe(problem))])
+        raise InputError(f"{name} does not describe a model: {reason}.") from None
+    except BAD_SETTINGS as error:
+        raise InputError(f"{name} does not describe a model: {error}.") from None
 
 
 @dataclass(frozen=True)
@@ -114,8 +150,19 @@ class Config:
                 raise ValueError(f"it has no `{names[0]}`")
             return default
         if not isinstance(value, int) or value < 0:
-            raise ValueError(f"`{names[0]}` is {str(value)[:_LONGEST_SIZE]}, not a size")
+            raise self._not_a_size(names)
         return value
+
+    def positive_size(self, *names: str, default: int | None = None) -> int:
+        """Return the same as `size`, for a part that cannot be empty."""
+        value = self.size(*names, default=default)
+        if not value:
+            raise self._not_a_size(names)
+        return value
+
+    def _not_a_size(self, names: tuple[str, ...]) -> ValueError:
+        name = next((name for name in names if self.get(name) is not None), names[0])
+        return ValueError(f"`{name}` is {str(self.get(name))[:_LONGEST_SIZE]}, not a size")
 
     def nested(self, name: str) -> "Config | None":
         """Return a config within this one, such as its `vision_config`, or None."""
@@ -167,7 +214,7 @@ def _decode_float(value: dict[str, Any]) -> Any:
 
 
 def _check_before_loading(config_json: ConfigJson, depth: int = 0) -> None:
-    """Refuse unknown kinds of layer by name, and counts too large for a config class to take."""
+    """Refuse unknown kinds of layer by name, and sizes that no model or config class can have."""
     for key, value in config_json.items():
         if key in ("layer_types", "layers_block_type") and isinstance(value, list):
             for kind in map(str, value):
@@ -179,11 +226,15 @@ def _check_before_loading(config_json: ConfigJson, depth: int = 0) -> None:
             limit = _limit_of(key)
             if limit and value > limit:
                 raise ValueError(f"`{key}` is past the limit of {limit:,}")
+            if key in _NEVER_EMPTY and (value < 1 or isinstance(value, bool)):
+                raise ValueError(f"`{key}` is {json.dumps(value)[:_LONGEST_SIZE]}, not a size")
 
 
 def _limit_of(key: str) -> int | None:
     if key.endswith(("layer", "layers")) and "size" not in key:
         return MAX_LAYERS
+    if key in _NEVER_EMPTY or key in _MLP_WIDTHS:
+        return MAX_SIZE
     return MAX_LABELS if key == "num_labels" else None
 
 

@@ -32,6 +32,9 @@ def _vision_parameters(config: Config, vision: Config, text_hidden: int) -> int:
             raise Unmodelled(f"the vision tower {name!r}")
         return _CONVOLUTIONAL_TOWERS[name] + vision.hidden * text_hidden
 
+    if vision.family == "mllama_vision_model":
+        return _mllama_parameters(vision, text_hidden)
+
     hidden = vision.size("embed_dim", "hidden_size")
     expansion = vision.size("mlp_ratio", default=USUAL_MLP_EXPANSION)
     mlp_width = vision.size("intermediate_size", default=expansion * hidden)
@@ -53,6 +56,18 @@ def _vision_parameters(config: Config, vision: Config, text_hidden: int) -> int:
     # Gemma 4 has a table of positions for each of an image's two axes.
     position_tables = 2 * vision.size("position_embedding_size", default=0) * hidden
     return layers + projectors * projector + position_tables
+
+
+def _mllama_parameters(vision: Config, text_hidden: int) -> int:
+    """Return the parameters of Llama 3.2 Vision's tower, which reads an image as a few tiles."""
+    hidden = vision.hidden
+    layers = vision.size("num_hidden_layers") + vision.size("num_global_layers")
+    in_layer = ATTENTION_MATRICES * hidden**2 + 2 * hidden * vision.size("intermediate_size")
+    # There is a vector for each patch of each tile, in each way of laying the tiles out.
+    patches = (vision.size("image_size") // vision.size("patch_size")) ** 2 + 1
+    layouts = vision.size("max_aspect_ratio_id") + 1
+    positions = layouts * vision.size("max_num_tiles") * patches * hidden
+    return layers * in_layer + positions + vision.size("vision_output_dim") * text_hidden
 
 
 def _audio_parameters(audio: Config, text_hidden: int) -> int:
