@@ -198,8 +198,7 @@ def _resolve_models(options: MemoryOptions, catalogue: Catalogue) -> list[OpenMo
     names = []
     for argument in map(str, options.names):
         is_path = (catalogue.root / argument).exists()  # a path may have a comma in it
-        parts = [argument] if is_path else argument.split(",")
-        names += [part.strip() for part in parts]
+        names += [argument] if is_path else [part.strip() for part in argument.split(",")]
     distinct_names = dict.fromkeys([*names, *options.models])
     return [resolve_open_model(name, catalogue) for name in distinct_names]
 
@@ -282,7 +281,7 @@ def _row(case: MemoryCase, suggestions: Sequence[Wording]) -> MemoryRow:
 def chosen_defaults(options: MemoryOptions, result: MemoryResult) -> dict[str, object]:
     """Return the GPU, engine and context that were left out, where all the rows took the same."""
     gpus = {row.gpu for row in result.rows}
-    engines = {case.deployment.engine_name for case in result.cases}
+    engines = {row.engine for row in result.rows}
     contexts = {row.context for row in result.rows}
     chosen: dict[str, object] = {}
     if not options.gpu and len(gpus) == 1:

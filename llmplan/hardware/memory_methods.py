@@ -103,8 +103,10 @@ def _assumptions(rows: Sequence[MemoryRow], cases: Sequence[MemoryCase]) -> str:
     by_engine = prose.grouped((case.model.name, _engine_phrase(case.deployment)) for case in cases)
     if len(by_engine) == 1:
         return f"We assume {assumed}, under {next(iter(by_engine))}."
-    engines = [f"for {prose.names(models)}, {engine}" for engine, models in by_engine.items()]
-    return f"We assume {assumed}. The engine is, {'; and '.join(engines)}."
+    sentences = [f"We assume {assumed}."]
+    for engine, models in by_engine.items():
+        sentences.append(f"For {prose.names(models)} the engine is {engine}.")
+    return " ".join(sentences)
 
 
 def _engine_phrase(deployment: Deployment) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_serializer
 
 from llmplan.hardware.cache import KvFormat
 from llmplan.hardware.engines import VLLM_VERSION
@@ -48,11 +48,16 @@ class HardwareOptions(Options):
     )
     engine: Annotated[EngineName | None, BeforeValidator(_usual_engine_name)] = Field(
         default=None,
-        description="Whose overhead to add: vllm, llama.cpp, ollama, transformers or none. Default: "
-        "vllm; ollama for its tags; llama.cpp on Apple and for GGUF files and q* formats.",
+        description="Whose overhead to add: vllm, llama.cpp, ollama, transformers or none. "
+        "Default: vllm; ollama for its tags; llama.cpp on Apple, for GGUF and for q* formats.",
     )
     utilization: Annotated[Utilization | None, Flag("R")] = Field(
         default=None,
-        description="The share of the GPU that the engine may use. Default: 0.9 under vLLM. "
-        f"vLLM {VLLM_VERSION}, the version modelled, itself takes all but a small margin.",
+        description="The share of the GPU that the engine may use. Default: 0.9 under vLLM, "
+        f"though version {VLLM_VERSION}, which is modelled, would take all but a small margin.",
     )
+
+    @field_serializer("engine")
+    def _engine_behind_the_figures(self, name: EngineName | None) -> Engine | None:
+        """Return the name to record. Ollama gives llama.cpp's figures, and stored locks say so."""
+        return "llama.cpp" if name == "ollama" else name

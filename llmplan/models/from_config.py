@@ -85,9 +85,9 @@ def read_model(source: str, root: Path = Path()) -> EntryFromConfig:
         if not (root / source).exists():
             return _read_model(source, _hub_config_file(source), origin=source)
         if is_gguf(root / source):
-            entry, header_hash = read_gguf(root / source, source)
-            hashes = {f"{Path(source).as_posix()} (header)": header_hash}
-            return EntryFromConfig(entry, hashes, [], None, str(root / source))
+            entry, header = read_gguf(root / source, source)
+            hashes = {f"{Path(source).as_posix()} (header)": header.sha256}
+            return EntryFromConfig(entry, hashes, [], None, str(header.file))
         file = _local_config_file(root / source, source)
         # A config under another name may lie beside another model's files.
         folder = file.parent if file.name == CONFIG_FILE else None

@@ -35,8 +35,8 @@ def is_gguf(path: Path) -> bool:
         return False
 
 
-def read_gguf(file: Path, name: str) -> tuple[Model, str]:
-    """Return the entry of the model in a file, and the hash of its header."""
+def read_gguf(file: Path, name: str) -> tuple[Model, "GgufHeader"]:
+    """Return the entry of the model in a file, and the header that it comes from."""
     # Imported here, since the `gguf` library is slow to load.
     from llmplan.models.gguf_header import read_header
 
@@ -53,7 +53,7 @@ def read_gguf(file: Path, name: str) -> tuple[Model, str]:
             context_window=settings.size("context_length", default=0) or None,
             architecture=architecture,
         )
-    return entry, header.sha256
+    return entry, header
 
 
 def _architecture(header: "GgufHeader", settings: GgufSettings) -> Architecture:

@@ -107,6 +107,6 @@ def _down_matrices(architecture: Architecture) -> tuple[int, int]:
         width = architecture.mlp_width
         return architecture.depth * architecture.hidden * width // architecture.passes, width
     parameters = experts.parameters // (3 if architecture.gated else 2)
-    width = parameters / (architecture.depth * architecture.hidden * experts.count)
+    width, remainder = divmod(parameters, architecture.depth * architecture.hidden * experts.count)
     # That is an expert's width if every layer has experts. If not, it is taken to be a round one.
-    return parameters, int(width) if width.is_integer() else SUPER_BLOCK
+    return parameters, SUPER_BLOCK if remainder else width

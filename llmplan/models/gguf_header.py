@@ -42,6 +42,7 @@ class StoredTensor(NamedTuple):
 class GgufHeader:
     """What a model's GGUF file says of it, or all the parts of a split file."""
 
+    file: Path  # the first part, which is the one that llama.cpp must be given
     settings: Mapping[str, Any]
     tensors: Sequence[StoredTensor]
     sha256: str  # of the header alone, since the weights may take minutes to read
@@ -54,7 +55,7 @@ class _QuickReader(gguf.GGUFReader):
         if raw_type != gguf.GGUFValueType.ARRAY:
             return super()._get_field_parts(orig_offs, raw_type)
         order = "<" if self.endianess == gguf.GGUFEndian.LITTLE else ">"
-        content = memoryview(self.data)
+        content = self.data.data
         item_type, items = struct.unpack_from(f"{order}IQ", content, orig_offs)
         if items <= MAX_LAYERS:  # a setting for each layer
             return super()._get_field_parts(orig_offs, raw_type)
@@ -81,7 +82,7 @@ def read_header(file: Path, name: str) -> GgufHeader:
         )
     tensors = [tensor for header in headers for tensor in header.tensors]
     sha256 = hashlib.sha256("".join(header.sha256 for header in headers).encode()).hexdigest()
-    return GgufHeader(first.settings, tensors, sha256)
+    return GgufHeader(first.file, first.settings, tensors, sha256)
 
 
 def _parts(file: Path, name: str) -> list[Path]:
@@ -117,5 +118,5 @@ def _read_part(file: Path, name: str) -> GgufHeader:
         StoredTensor(each.name, each.shape.tolist(), each.tensor_type.name, int(each.n_bytes))
         for each in reader.tensors
     ]
-    sha256 = hashlib.sha256(memoryview(reader.data)[: reader.data_offset]).hexdigest()
-    return GgufHeader(settings, tensors, sha256)
+    sha256 = hashlib.sha256(reader.data.data[: reader.data_offset]).hexdigest()
+    return GgufHeader(file, settings, tensors, sha256)

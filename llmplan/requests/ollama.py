@@ -18,6 +18,8 @@ WOULD_CUT = NoteKind(
     "Ollama's own context (num_ctx) is {default:,} tokens {where}. That is too short for {cut} of "
     "{total}, with prompt and output, and Ollama would cut them without telling you.",
     advice="Set OLLAMA_CONTEXT_LENGTH={needed}, or num_ctx in each request.",
+    methods="Ollama’s default context of {default:,} tokens {where} would cut {cut} of {total}, so "
+    "it must be set to at least {needed:,} tokens.",
 )
 CUTS_NOTHING = NoteKind(
     Importance.DETAIL,
