@@ -165,7 +165,8 @@ class Timing:
             yield CAPPED_CONCURRENCY.note(asked=asked, most=self.concurrency(), context=context)
         yield from concurrency_notes(deployment, self.concurrency())
         at_once = min(self.concurrency(), math.ceil(self._sequences("point")))
-        if deployment.engine_name == "ollama" and at_once > 1:
+        can_be_told = "recurrent" not in deployment.layer_kinds
+        if deployment.engine_name == "ollama" and can_be_told and at_once > 1:
             yield OLLAMA_PARALLEL.note(requests=at_once)
         if MemoryCase(deployment, context, concurrency=1).verdict == "tight":
             yield TIGHT_MEMORY.note()

@@ -155,7 +155,7 @@ def _local_config_file(path: Path, name: str) -> Path:
 
 
 def _hub_config_file(name: str) -> Path:
-    if not is_hub_id(name) or name.lower().endswith(".json"):
+    if not is_hub_id(name) or name.lower().endswith((".json", ".gguf")):
         raise InputError(f"{name} is no file or folder here, and no Hugging Face id (owner/model).")
     file = hub_file(name, CONFIG_FILE)
     if not file:

@@ -101,7 +101,9 @@ def _layer(settings: GgufSettings, index: int) -> LayerGroup | None:
     family = settings.family
     if family in INTERVAL_FAMILIES:
         interval = settings.size("full_attention_interval", default=USUAL_INTERVAL)
-        if (index + 1) % interval:
+        listed = settings.get("attention.recurrent_layers")
+        is_recurrent = listed[index] if listed else (index + 1) % interval
+        if is_recurrent:
             return _recurrent_layer(settings)
     if family in HYBRID_FAMILIES and not settings.size("attention.head_count_kv", index, default=0):
         if family in NEMOTRON_FAMILIES and settings.size("feed_forward_length", index, default=0):

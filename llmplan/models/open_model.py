@@ -47,7 +47,7 @@ def _untagged(name: str, catalogue: Catalogue) -> OpenModel:
     # A seller's name for a model may hold a slash too, as openrouter:openai/gpt-oss-20b does.
     if not (exists or is_hub_id(name)) and catalogue.look_up(name):
         raise _no_architecture(name)
-    if exists or "/" in name or name.lower().endswith(".json"):
+    if exists or "/" in name or name.lower().endswith((".json", ".gguf")):
         return _from_files(name, name, catalogue.root)
     raise unknown_name(name, catalogue)
 
