@@ -188,3 +188,13 @@ def test_the_methods_text_names_ollama_and_what_it_must_be_told(cli, write):
     ]:
         assert phrase in text
     assert cli("verify", plan.with_name("plan.lock.json")).status == 0
+
+
+def test_a_plan_with_only_context_names_ollamas_cut(cli, write):
+    plan = write(
+        "plan.yaml",
+        "version: 1\ndesign: {documents: 500, tokens_per_document: 6000, output_tokens: 50}\n"
+        'context: {models: ["llama3.1:8b"], gpu: rtx-4080}\n',
+    )
+    assert cli("report", plan, "--no-figures").status == 0
+    assert "4,096 tokens" in plan.with_name("methods.md").read_text(encoding="utf-8")

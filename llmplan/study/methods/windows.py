@@ -7,6 +7,7 @@ from llmplan.context.rows import ContextResult, ContextRow
 from llmplan.output import estimates, prose
 from llmplan.output.manuscript import Manuscript
 from llmplan.output.prose import agree, number_column, text_column
+from llmplan.requests.ollama import WOULD_CUT
 from llmplan.study.keys import DesignSection
 from llmplan.study.methods.window_checks import WindowCheck, context_checks, planned_checks
 from llmplan.study.study import Study
@@ -46,6 +47,8 @@ def write(manuscript: Manuscript, study: Study) -> None:
             "fits."
         )
     sentences.append(_window_needed(rows))
+    if context:  # Ollama's own limit may be far below the model's window
+        sentences += [str(note.for_methods) for note in context.findings if note.kind is WOULD_CUT]
     designs = [run.design for run in study.runs]
     if any(design.counted and (design.counted.sampled or design.scale > 1) for design in designs):
         sentences.append("These checks rest on a sample, which may miss the longest documents.")
