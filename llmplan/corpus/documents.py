@@ -16,11 +16,12 @@ from llmplan.corpus.columns import (
     label_of,
 )
 from llmplan.corpus.first_filled import with_first_filled
-from llmplan.corpus.groups import group_of
+from llmplan.corpus.groups import Labels, group_of
+from llmplan.corpus.mojibake import checked_for_mojibake
 from llmplan.corpus.options import CorpusOptions
 from llmplan.corpus.reading import Reading, Records
 from llmplan.corpus.sources import CorpusFile
-from llmplan.corpus.text_notes import TEXTS_CHECKED, note_if_encoded_twice, note_what_is_read
+from llmplan.corpus.text_notes import note_what_is_read
 from llmplan.notes import Importance, NoteKind
 
 
@@ -113,6 +114,7 @@ def read_documents(
         records = where.keep_matching(reading, records, built_in)
     if reading.picked.alternatives:
         records = with_first_filled(reading, records)
+    records = checked_for_mojibake(reading, records)
     if observer:
         records = observer(reading, records)
     slot_cells_of = _slot_reader(reading, slot_names, built_in) if slot_names else None
@@ -139,24 +141,31 @@ def _group_reader(
 ) -> _GroupReader:
     """Return a function that gives a record's group by these columns, and logs each new one."""
     columns = [(reading.picked.positions.get(name), built_in.get(name)) for name in names]
-    positions = [position for position, _ in columns if position is not None]
-    known: dict[object, str] = {}  # by the text of a record's cells at those positions
+    known: dict[Labels, str] = {}
 
-    def read_group(cells: Sequence[Any]) -> str:
-        if len(positions) == 1:  # as is usual, and this is the quickest way
-            key: object = as_text(cells[positions[0]])
-        else:
-            key = tuple(as_text(cells[position]) for position in positions)
-        if key not in known:
-            labels = tuple(
-                label_of(built_in_value if position is None else cells[position])
-                for position, built_in_value in columns
-            )
+    def by_all_columns(cells: Sequence[Any]) -> str:
+        labels = tuple(
+            label_of(built_in_value if position is None else cells[position])
+            for position, built_in_value in columns
+        )
+        if labels not in known:
             reading.log.add_group(labels)
-            known[key] = group_of(labels)
-        return known[key]
+            known[labels] = group_of(labels)
+        return known[labels]
 
-    return read_group
+    if len(columns) > 1:
+        return by_all_columns
+    [(only_position, _)] = columns
+    known_cells: dict[str, str] = {}
+
+    def by_one_column(cells: Sequence[Any]) -> str:
+        """Return the same group, several times as quickly."""
+        cell = "" if only_position is None else cells[only_position]
+        if type(cell) is not str:
+            cell = as_text(cell)
+        return known_cells.get(cell) or known_cells.setdefault(cell, by_all_columns(cells))
+
+    return by_one_column
 
 
 def _slot_reader(
@@ -243,7 +252,6 @@ def _documents_of(
     new_tuple = tuple.__new__  # makes a Document twice as fast as Document(...) does
     document_id = ""
     group = None
-    texts_to_check = TEXTS_CHECKED
     for number, cells in records:
         if read_group is not None:
             group = read_group(cells)
@@ -261,9 +269,6 @@ def _documents_of(
                 text = ""
             elif len(text) > longest:
                 raise reading.too_long(number)
-            elif texts_to_check and not text.isascii():
-                texts_to_check -= 1
-                note_if_encoded_twice(reading, text, number)
             if id_maker is not None:
                 document_id = id_maker.id_of(number, cells, position) + id_ending
             if slot_cells_of is None:

@@ -40,10 +40,11 @@ LONGEST_PATH = 20  # keys; anything deeper is no column
 
 
 def read_trees(reading: Reading, trees: Trees) -> Records:
-    """Pick the columns from the first trees, and yield the records of them all."""
+    """Pick the columns from the first trees, and return the records of them all."""
     first_trees, paths = pick_paths(reading, trees)
-    if first_trees:
-        yield from records_of(reading, chain(first_trees, trees), paths)
+    if not first_trees:
+        return iter(())
+    return records_of(reading, chain(first_trees, trees), paths)
 
 
 def pick_paths(reading: Reading, trees: Trees) -> tuple[list[NumberedTree], list[ColumnPath]]:

@@ -1,6 +1,5 @@
 """The notes that say which text of a file is read, and that warn if it may be the wrong one."""
 
-import codecs
 import re
 from collections.abc import Sequence
 
@@ -23,8 +22,6 @@ UNCUT_TWEET_KEYS = (
     "extended_tweet.full_text",
     "note_tweet.text",
 )
-TEXTS_CHECKED = 1000  # of a file, for double encoding; those in plain ASCII do not count
-CHARACTERS_CHECKED = 10_000  # of each
 CANDIDATES_LISTED = 5
 _PLAIN_NAME = re.compile(r"\w{1,30}")  # one short word, which is unlikely to be somebody's answer
 _JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
@@ -44,18 +41,6 @@ CUT_TWEETS = NoteKind(
     Importance.WARNING,
     "Twitter cuts long tweets short in the column of {files} that was read.",
     advice='{--text} "{detail}" takes the whole text wherever there is one.',
-)
-ENCODED_TWICE = NoteKind(
-    Importance.WARNING,
-    "The text of {files} seems to have been encoded twice, first in {place}: Ã© stands for é, as "
-    "in Facebook's exports. It was counted as it stands, which takes more tokens.",
-    advice="Repair it first, as with `fix_encoding` in the Python package ftfy.",
-)
-NOT_IN_THAT_ENCODING = NoteKind(
-    Importance.WARNING,
-    "The text of {files} is garbled, first in {place}: Ã© stands for é, as when UTF-8 is read as "
-    "another encoding.",
-    advice="Try it without {--encoding}.",
 )
 JSON_WITHIN_JSON = NoteKind(
     Importance.WARNING,
@@ -100,24 +85,6 @@ def uncut_tweet_columns(reading: Reading) -> str | None:
     candidates = [parent + dot + uncut_key for uncut_key in UNCUT_TWEET_KEYS]
     uncut = [name for name in candidates if name in picked.header]
     return "|".join([*uncut, text_name]) if uncut else None
-
-
-def note_if_encoded_twice(reading: Reading, text: str, number: int) -> None:
-    """Warn if a text is the bytes of UTF-8, each taken for a character. Nothing is repaired."""
-    start = text[:CHARACTERS_CHECKED]
-    for encoding in "latin-1", "cp1252":
-        try:
-            # This decoder lets the last character be cut short.
-            codecs.getincrementaldecoder("utf-8")().decode(start.encode(encoding))
-        except UnicodeError:
-            continue
-        # A few sound texts get this far by chance, such as "Spaß…".
-        from ftfy.badness import is_bad
-
-        if is_bad(start):
-            kind = NOT_IN_THAT_ENCODING if reading.options.encoding else ENCODED_TWICE
-            reading.note(kind, at=number)
-        return
 
 
 def _note_text(reading: Reading) -> None:

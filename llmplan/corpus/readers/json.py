@@ -34,8 +34,8 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 def read(reading: Reading) -> Records:
-    """Yield the records of an array, of a table saved as one object, or of a run of values."""
-    yield from nested.read_trees(reading, trees_of(reading))
+    """Return the records of an array, of a table saved as one object, or of a run of values."""
+    return nested.read_trees(reading, trees_of(reading))
 
 
 def trees_of(reading: Reading) -> nested.Trees:

@@ -38,16 +38,16 @@ DIGITS_KEPT = NoteKind(
 
 
 def read(reading: Reading) -> Records:
-    """Yield the records of the file, or of the part of it that is asked for."""
+    """Return the records of the file, or of the part of it that is asked for."""
     if reading.part is None:
-        yield from nested.read_trees(reading, _trees_of_file(reading))
-        return
+        return nested.read_trees(reading, _trees_of_file(reading))
     # Every part takes its columns from the start of the file, so that all agree with one pass.
     # What is noted on the way there goes to a spare log, or each part would note it again.
     with closing(_trees_of_file(replace(reading, log=ReadLog()))) as trees:
         _, paths = nested.pick_paths(reading, trees)
-    if paths:
-        yield from nested.records_of(reading, _trees_of_part(reading, reading.part), paths)
+    if not paths:
+        return iter(())
+    return nested.records_of(reading, _trees_of_part(reading, reading.part), paths)
 
 
 def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
@@ -149,10 +149,10 @@ def _parse(reading: Reading, lines: Iterable[bytes | str], first_line: int) -> n
             for tree in _parse_leniently(reading, line, number):
                 yield number, tree, len(line)
             continue
-        if keys is None or type(tree) is not dict:
+        if keys is None or (keys and type(tree) is not dict):
             tree = _with_every_digit(reading, tree, line, number)
             keys = None if reading.is_empty else _keys_beside_text(reading.picked)
-        else:
+        elif keys:
             for key in keys:
                 if type(tree.get(key)) in _MAY_BE_ROUNDED:
                     tree = _with_every_digit(reading, tree, line, number)

@@ -3,6 +3,7 @@
 Its layout is described at https://core.telegram.org/import-export.
 """
 
+import re
 from typing import Any
 
 from llmplan.corpus.columns import folded_name
@@ -15,7 +16,7 @@ CHAT_LISTS = ("chats", "left_chats")  # in the export of an account
 MESSAGE_TYPES = ("message", "service")
 # Other services' messages have a type, a date and a text too, but none of these keys.
 OWN_KEYS = frozenset({"from_id", "actor_id", "date_unixtime", "text_entities", "from", "actor"})
-DIGITS_IN_YEAR = 4
+_YEAR = re.compile(r"\d{4}")
 
 READ_AS_TELEGRAM = NoteKind(
     Importance.CHOICE,
@@ -78,7 +79,8 @@ def _whole_text(text: Any) -> Any:
 def _record(chat: Chat, message: dict[str, Any]) -> dict[str, Any]:
     """Return a message with its year and its chat, and without the second copy of its text."""
     record = {key: value for key, value in message.items() if key != "text_entities"}
-    record["year"] = str(message.get("date", ""))[:DIGITS_IN_YEAR]
+    year = _YEAR.search(str(message.get("date")))
+    record["year"] = year[0] if year else None
     record["chat"] = chat.get("name")  # null for a deleted account, and for Saved Messages
     record["chat_type"] = chat.get("type")
     record["chat_id"] = chat.get("id")

@@ -1,0 +1,64 @@
+"""A warning of mojibake: text that is the bytes of UTF-8, each taken for a character.
+
+Nothing is repaired, since the model would be sent the text as it stands.
+"""
+
+import codecs
+from itertools import chain, islice
+
+from llmplan.corpus.reading import Reading, Records
+from llmplan.notes import Importance, NoteKind
+
+# Only the start of each file is checked, so that a large one is read no more slowly.
+RECORDS_CHECKED = 10_000
+TEXTS_CHECKED = 200  # among them; those in plain ASCII show nothing, and do not count
+CHARACTERS_CHECKED = 100_000  # of each
+
+ENCODED_TWICE = NoteKind(
+    Importance.WARNING,
+    "The text of {files} seems to have been encoded twice, first in {place}: Ã© stands for é, as "
+    "in Facebook's exports. It was counted as it stands, which takes more tokens.",
+    advice="Repair it first, as with `fix_encoding` in the Python package ftfy.",
+)
+NOT_IN_THAT_ENCODING = NoteKind(
+    Importance.WARNING,
+    "The text of {files} is garbled, first in {place}: Ã© stands for é, as when UTF-8 is read as "
+    "another encoding.",
+    advice="Try it without {--encoding}.",
+)
+
+
+def checked_for_mojibake(reading: Reading, records: Records) -> Records:
+    """Return the same records, of which the first are checked as they pass."""
+    return chain(_checked(reading, islice(records, RECORDS_CHECKED)), records)
+
+
+def _checked(reading: Reading, records: Records) -> Records:
+    kind = NOT_IN_THAT_ENCODING if reading.options.encoding else ENCODED_TWICE
+    text_count = len(reading.picked.text_names)
+    texts_checked = 0
+    for number, cells in records:
+        yield number, cells
+        for text in cells[:text_count]:
+            if type(text) is not str or text.isascii():
+                continue
+            if _is_mojibake(text[:CHARACTERS_CHECKED]):
+                reading.note(kind, at=number)
+                return
+            texts_checked += 1
+        if texts_checked >= TEXTS_CHECKED:
+            return
+
+
+def _is_mojibake(text: str) -> bool:
+    for encoding in "latin-1", "cp1252":
+        try:
+            # This decoder lets the last character be cut short.
+            codecs.getincrementaldecoder("utf-8")().decode(text.encode(encoding))
+        except UnicodeError:
+            continue
+        # A few sound texts get this far by chance, such as "Spaß…".
+        from ftfy.badness import is_bad
+
+        return is_bad(text)
+    return False
