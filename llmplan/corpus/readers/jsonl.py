@@ -76,9 +76,8 @@ def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
 
 def _trees_of_file(reading: Reading) -> Generator[nested.NumberedTree, None, None]:
     with _open_lines(reading) as (start, lines):
-        is_pipe = (
-            reading.source.size is None
-        )  # whose format was named, and which cannot be reopened
+        # A pipe cannot be opened again, and the user has named its format in any case.
+        is_pipe = reading.source.size is None
         wants_cell = any(name.isdecimal() for name in reading.request.named)
         if is_pipe or not _opens_an_array(start, may_be_one_row=wants_cell):
             yield from _parse(reading, lines, first_line=1)
