@@ -26,12 +26,14 @@ LONGEST_ROW_NUMBER = 18  # digits
 _SEP_LINE = re.compile(r'"?sep=(?P<delimiter>[^"\n])"?[,;\t]*\n?', re.IGNORECASE)
 # In a file that doubles its quotes, one that follows a backslash is doubled or ends its cell.
 _ESCAPED_QUOTE = re.compile(r'\\"(?![",;\t|\n]|$)')
-_IF_ESCAPED = (
+_IF_ESCAPED = Wording(
     "If a backslash comes before each quote or separator in a text, add {--escape:backslash}."
 )
 
 BACKSLASHES_KEPT = NoteKind(
-    Importance.WARNING, "Backslashes before quotes in {files} were counted as text.", _IF_ESCAPED
+    Importance.WARNING,
+    "Backslashes before quotes in {files} were counted as text.",
+    advice="If they only escape the quotes, add {--escape:backslash}.",
 )
 SWALLOWED_ROWS = NoteKind(
     Importance.WARNING,
@@ -232,7 +234,7 @@ def _fitted_to_header(reading: Reading, row: list[str], names: list[str], line: 
     problem = f"{plural(len(row), 'cell')} where the header has {len(names)}. {remedy}"
     advice = []
     if not reading.options.escape and any("\\" in cell for cell in row):
-        advice.append(Wording(_IF_ESCAPED))
+        advice.append(_IF_ESCAPED)
     if not reading.options.no_quotes:
         advice.append(Wording("If quotes are plain text, add {--no-quotes}."))
     raise reading.error(Wording.joined(problem, *advice), line)
@@ -266,5 +268,5 @@ def _misquoted(reading: Reading, csv_message: str, line: int) -> InputError:
         "{problem}, or add {--no-quotes} if quotes are plain text here.", problem=problem
     )
     if not reading.options.escape:
-        message = Wording.joined(message, Wording(_IF_ESCAPED))
+        message = Wording.joined(message, _IF_ESCAPED)
     return reading.error(message, line)
