@@ -4,7 +4,7 @@
 MAX_DOCUMENT = 100_000_000
 # Unpacked bytes of a file that its format makes us hold whole, such as a workbook.
 MAX_IN_MEMORY = 1_000_000_000
-# Unpacked bytes of a member of a zip archive, which is streamed.
+# Unpacked bytes of a member of an archive, which is streamed.
 MAX_MEMBER = 20_000_000_000
 # Tags in one XML, HTML or Word document, each of which takes over 100 bytes in memory.
 MAX_TAGS = 4_000_000

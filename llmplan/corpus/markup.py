@@ -1,14 +1,17 @@
 """The running text of an XML or HTML tree, as a reader of the page would see it."""
 
 import re
+import zipfile
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import Any
 
 from lxml import etree
 
-from llmplan.corpus import limits
+from llmplan.corpus import limits, streams
 from llmplan.corpus.reading import Reading
+from llmplan.errors import InputError
+from llmplan.notes import Importance, NoteKind
 from llmplan.wording import Wording
 
 # No entity is expanded and nothing is fetched. `huge_tree` allows a text above 10 MB.
@@ -21,7 +24,13 @@ SAFE_PARSING = {
     "remove_pis": True,
 }
 LONGEST_ENTITY_SHOWN = 40  # characters of its name
-_RESOLVING_COMMAND = "xmllint --noent"  # another program's option, which is no key of a plan
+_RESOLVING_COMMAND = "xmllint --noent --loaddtd"  # another program's options, not keys of a plan
+
+MARGINS = NoteKind(
+    Importance.CAVEAT,
+    "Left out the notes, comments, headers and footers of {files}.",
+    methods="We left out the notes, comments, headers and footers of {files}.",
+)
 
 
 class TagRole(Enum):
@@ -66,16 +75,30 @@ def check_tag_count(reading: Reading, count: int, remedy: str | Wording = "Split
         raise reading.error(problem)
 
 
+def parse_office_part(reading: Reading, archive: zipfile.ZipFile, name: str) -> Any:
+    """Return the root of an XML file inside a Word or OpenDocument file."""
+    with archive.open(name) as part:
+        what = f"an unpacked {reading.source.read_as.label} document"
+        xml = streams.copy_to_memory(part, reading.source, limits.MAX_DOCUMENT, what)
+    check_tag_count(reading, xml.getvalue().count(b"<"))
+    return etree.parse(xml, etree.XMLParser(**SAFE_PARSING)).getroot()
+
+
 def refuse_entity(reading: Reading, node: Any) -> None:
     """Refuse a node that is an entity, since to pass over it would drop text unnoticed."""
     if node.tag is etree.Entity:
-        problem = Wording(
-            "uses the entity &{name};, and entities are never resolved. "
-            "Write the text in its place ({command} does, for a file that you trust).",
-            name=node.name[:LONGEST_ENTITY_SHOWN],
-            command=_RESOLVING_COMMAND,
-        )
-        raise reading.error(problem, node.getparent().sourceline)
+        raise unresolved_entity(reading, node.name, node.getparent().sourceline)
+
+
+def unresolved_entity(reading: Reading, name: str, line: int) -> InputError:
+    """Return the error for an entity whose text is not in the file itself."""
+    problem = Wording(
+        "uses the entity &{name};, whose text is not at the top of this file, and no other file is "
+        "opened. Write the text in its place ({command} does, for a file that you trust).",
+        name=name[:LONGEST_ENTITY_SHOWN],
+        command=_RESOLVING_COMMAND,
+    )
+    return reading.error(problem, line)
 
 
 def running_text(reading: Reading, root: Any, role_of: Callable[[Any], TagRole]) -> str:

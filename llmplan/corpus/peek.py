@@ -57,9 +57,8 @@ def _peek_at_file(
     built_in = built_in_columns(source)
     request = column_request(source, options, ids=False, slots=SlotColumns(tuple(names)))
     request = replace(request, is_peek=True)
-    if not source.read_as.has_columns and not request.named:
-        return without_columns(names, built_in), True
 
+    # Even a text file is read, since it may turn out to be an export with columns.
     # Whatever is noted here is noted again when the documents are read.
     reading = Reading(source, options, request, ReadLog(), element=options.element)
     has_rows = next(reading.records(), None) is not None

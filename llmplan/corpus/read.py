@@ -27,7 +27,7 @@ __all__ = ["Corpus", "Document", "FoundColumns", "Partition", "ReadLog", "read_p
 
 # Options that mean something only to some readers. To ignore one would hide a mistake.
 _READERS_BY_OPTION = {
-    "sheet": ("workbook", "r"),
+    "sheet": ("workbook", "r", "sqlite"),
     "element": ("xml",),
     "no_header": ("delimited", "workbook"),
 }

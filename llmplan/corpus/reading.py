@@ -1,8 +1,8 @@
 """The one interface between the readers and everything above them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import chain, islice
 from types import ModuleType
@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from llmplan.corpus import limits, streams
 from llmplan.corpus.columns import ColumnRequest, PickedColumns, columns_named, numbered_names
+from llmplan.corpus.formats import FileFormat
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.options import TableOptions
 from llmplan.corpus.sources import CorpusFile
@@ -64,19 +65,10 @@ class Reading:
     delimiter: str | None = None
     section: str = ""  # the sheet, R object or XML element that was read, such as "sheet 'B'"
     _picked: PickedColumns | None = field(default=None, init=False)
+    _open_stream: IO[bytes] | None = field(default=None, init=False)  # from `hand_over`
 
     def records(self) -> Records:
         """Start the reader, so that `is_empty` and `picked` are known, and return its records."""
-        file_format = self.source.read_as
-        if self.request.named and not file_format.has_columns:
-            column = self.request.named[0]
-            problem = Wording(
-                "{label} has no columns, so none is named {column!r}. "
-                "If it is a table, add {--input-format} csv, tsv or jsonl.",
-                label=file_format.label,
-                column=column,
-            )
-            raise self.error(problem, about=column)
         records: Records = reader_of(self.source).read(self)
         first_record = list(islice(records, 1))
         return chain(first_record, records)
@@ -94,6 +86,16 @@ class Reading:
 
     def pick(self, header: Sequence[str], nested: bool = False) -> list[int]:
         """Return the indices of the columns whose cells each record must carry, in order."""
+        file_format = self.source.read_as
+        if self.request.named and not file_format.has_columns:
+            column = self.request.named[0]
+            problem = Wording(
+                "{label} has no columns, so none is named {column!r}. "
+                "If it is a table, add {--input-format} csv, tsv or jsonl.",
+                label=file_format.label,
+                column=column,
+            )
+            raise self.error(problem, about=column)
         self.nested = nested
         self._picked = self.request.pick(header, self.source, nested)
         return self._picked.indices
@@ -103,20 +105,41 @@ class Reading:
         indices = self.pick(["text"])
         yield 1, [text for _ in indices]
 
+    def take_for(self, file_format: FileFormat) -> None:
+        """Record that the file holds something other than its name says, as a Nexis export does."""
+        self.source = replace(self.source, taken_for=file_format)
+
+    def hand_over(self, format_name: str, stream: IO[bytes]) -> Records:
+        """Return the records that another format's reader makes of a stream that is still unread.
+
+        That reader gets this stream when it opens the file, since a pipe can be opened only once.
+        """
+        self.source = replace(self.source, format=format_name)
+        self._open_stream = stream
+        records: Records = reader_of(self.source).read(self)
+        return records
+
     def open_text(self, *, by_line: bool = True) -> AbstractContextManager[IO[str]]:
         """Open the file's text. Unless it is read `by_line`, a line may have any length."""
+        if self._open_stream:
+            return streams.decoded(self._open_stream, self.source, self.options.encoding, by_line)
         return streams.open_text(self.source, self.log, self.options.encoding, by_line=by_line)
 
     def open_bytes(self) -> AbstractContextManager[IO[bytes]]:
         """Open the file's unpacked bytes, to be read from front to back."""
+        if self._open_stream:
+            return nullcontext(self._open_stream)
         return streams.open_bytes(self.source, self.log)
 
     def open_seekable(self) -> AbstractContextManager[IO[bytes]]:
         """Open the file's unpacked bytes, to be read in any order."""
+        if self._open_stream:
+            limit = limits.MAX_IN_MEMORY
+            return streams.copy_to_memory(self._open_stream, self.source, limit, "this format")
         return streams.open_seekable(self.source, self.log)
 
     def requested_sheet(self, names: Sequence[str], noun: str) -> str | None:
-        """Return the sheet or R object that --sheet asks for, by name or by number, if any."""
+        """Return the sheet, table or R object that --sheet asks for by name or number, if any."""
         sheet = self.options.sheet
         if sheet is None:
             return None
@@ -126,7 +149,7 @@ class Reading:
         return names[indices[0]]
 
     def note_chosen_sheet(self, chosen: str, names: Sequence[str], noun: str) -> None:
-        """Record which sheet or R object is read. If the user did not choose, note the others."""
+        """Record which sheet or table is read. If the user did not choose, note the others."""
         self.section = f"{noun} {chosen!r}"
         others = [name for name in names if name != chosen]
         if others and self.options.sheet is None:

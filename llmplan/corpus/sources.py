@@ -4,14 +4,13 @@ import glob
 import os
 import re
 import stat
-import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from llmplan.corpus import formats
+from llmplan.corpus import archives, formats
+from llmplan.corpus.archives import ArchiveMember
 from llmplan.corpus.log import FILES_NAMED, ReadLog
 from llmplan.errors import InputError, suggest
 from llmplan.notes import Importance, NoteKind
@@ -23,9 +22,9 @@ SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle
 FINISHED_MARKER = "_SUCCESS"  # the empty file that Spark leaves beside the parts of a table
 NAMES_COMPARED = 5000  # of a folder's files, to suggest one in place of a misspelt name
 LONGEST_NAME = 255  # characters that file systems allow between two slashes
+SIGNATURE_BYTES = 512
 TEXT_SHOWN = 40  # characters of a text that was given in place of a name
 _ENDS_WITH_SUFFIX = re.compile(r"\.[\w*]{1,8}\Z")
-ZIP_UTF8_FLAG = 0x800  # set on a member of a zip archive whose name is in UTF-8
 
 HIDDEN_FILES = NoteKind(
     Importance.CAVEAT,
@@ -34,6 +33,14 @@ HIDDEN_FILES = NoteKind(
 )
 NAMED_TWICE = NoteKind(
     Importance.CAVEAT, "Read {files} once, though named or linked more than once."
+)
+LINKS = NoteKind(
+    Importance.CAVEAT, "Left out {count} in {files}.", methods="We left out {count} in {files}."
+)
+NEW_FORMAT = NoteKind(
+    Importance.DETAIL,
+    "Took {files} for {detail}.",
+    in_release_0_1="llmplan 0.1 did not know such a file's format.",
 )
 NOTHING_NEW = NoteKind(Importance.CAVEAT, "Found nothing new to read in {files}.")
 UNKNOWN_FORMAT = NoteKind(
@@ -52,28 +59,29 @@ NO_READER = NoteKind(
 
 @dataclass(frozen=True)
 class CorpusFile:
-    """A file, a member of a zip archive, a pipe, or the table that was given as data=."""
+    """A file, a member of an archive, a pipe, or the table that was given as data=."""
 
     file: str  # the name of the file or of its archive, with forward slashes
     typed_name: str  # the file, folder or glob that led to it, exactly as the user gave it
     path: Path | None  # None for standard input and for data=
     format: str | None  # None where nothing says: plain text, unless it looks otherwise
     size: int | None = None  # bytes as stored; None for what can be read only once
-    member: zipfile.ZipInfo | None = None
+    member: ArchiveMember | None = None
     data: Any = field(default=None, compare=False, repr=False)  # a data frame or a list of dicts
     open_pipe: IO[bytes] | None = field(default=None, compare=False)  # once it has been peeked at
+    taken_for: formats.FileFormat | None = None  # what its reader found it to hold
 
     @property
     def name(self) -> str:
         """What messages and ids call it: `a.csv`, or `all.zip/a.csv` inside an archive."""
-        return f"{self.file}/{_member_name(self.member)}" if self.member else self.file
+        return f"{self.file}/{self.member.name}" if self.member else self.file
 
     @property
     def read_as(self) -> formats.FileFormat:
         """The format that it is read in."""
         if self.data is not None:
             return formats.DATA
-        return formats.FORMATS[self.format or "text"]
+        return self.taken_for or formats.FORMATS[self.format or "text"]
 
     @property
     def is_plain_file(self) -> bool:
@@ -102,15 +110,17 @@ class FileFinder:
         self._root = root.absolute()
         self._skip_unreadable = skip_unreadable
         self._real_paths_seen: set[str] = set()
+        self._has_several_names = False
 
     def find(self, typed_names: Sequence[str]) -> list[CorpusFile]:
-        """Return the files behind these files, folders, globs and zip archives."""
+        """Return the files behind these files, folders, globs and archives."""
         sources: list[CorpusFile] = []
+        self._has_several_names = len(typed_names) > 1
         for typed_name in typed_names:
             path = self._root / typed_name
             was_seen = self._was_seen(path)
             new_sources = list(self._expand(typed_name))
-            if not new_sources and not was_seen and len(typed_names) > 1 and path.is_dir():
+            if not new_sources and not was_seen and self._has_several_names and path.is_dir():
                 self._log.add(NOTHING_NEW, typed_name)
             sources += new_sources
         if typed_names and not sources:
@@ -152,7 +162,7 @@ class FileFinder:
             is_folder = os.path.isdir(folder)  # noqa: PTH112
             neighbours = [entry.name for entry in folder.iterdir()] if is_folder else []
             hint = suggest(Path(typed_name).name, neighbours[:NAMES_COMPARED])
-            if not hint and _reads_like_text(typed_name):
+            if not hint and _reads_like_text(typed_name, self._has_several_names):
                 raise _text_in_place_of_name(typed_name)
             raise InputError(f"There is no file {typed_name}.{hint}", about=typed_name)
         for match in sorted(map(Path, matches), key=lambda match: match.parts):
@@ -180,12 +190,10 @@ class FileFinder:
                     yield CorpusFile(name, typed_name, path, self._format(name))
                 else:
                     self._leave_out_hidden(name)
-            elif name.lower().endswith(".zip"):
-                yield from self._archive(name, path, typed_name)
-            elif self._has_reader(name, typed_name, named):
-                yield CorpusFile(name, typed_name, path, self._format(name), status.st_size)
-        except (OSError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
-            reason = getattr(error, "strerror", None) or "the archive is damaged or truncated"
+            else:
+                yield from self._regular_file(name, path, status.st_size, typed_name, named)
+        except (OSError, archives.UnreadableArchiveError) as error:
+            reason = getattr(error, "strerror", None) or error
             problem = f"Cannot read {name}: {reason}."
             self._log.unreadable[name] = Wording.of(problem)
             if not self._skip_unreadable:
@@ -199,24 +207,46 @@ class FileFinder:
             else:
                 yield from self._visit(inner_name, path / entry, typed_name, named=False)
 
-    def _archive(self, name: str, path: Path, typed_name: str) -> Iterator[CorpusFile]:
-        with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-        for member in sorted(members, key=lambda member: member.filename.split("/")):
-            inner_name = f"{name}/{_member_name(member)}"
-            if any(map(_is_hidden, member.filename.split("/"))):
+    def _regular_file(
+        self, name: str, path: Path, size: int, typed_name: str, named: bool
+    ) -> Iterator[CorpusFile]:
+        """Yield a file, or the members of an archive."""
+        file_format = self._format(name)
+        archive_format = formats.archive_format(name)
+        if named and not file_format and not archive_format:
+            file_format = _format_by_signature(path)
+        if archive_format == "zip":
+            yield from self._members(name, path, typed_name, archives.zip_members(path))
+        elif "tar" in (archive_format, file_format):
+            self._log.add(NEW_FORMAT, name, detail="a tar archive")
+            yield from self._members(name, path, typed_name, archives.tar_members(path))
+        elif file_format or self._is_tried_as_text(name, typed_name, named):
+            self._note_if_new(name, file_format)
+            yield CorpusFile(name, typed_name, path, file_format, size)
+
+    def _members(
+        self, name: str, path: Path, typed_name: str, members: Sequence[ArchiveMember]
+    ) -> Iterator[CorpusFile]:
+        for member in members:
+            inner_name = f"{name}/{member.name}"
+            file_format = self._format(inner_name)
+            if any(map(_is_hidden, member.name.split("/"))):
                 self._leave_out_hidden(inner_name)
-            elif self._has_reader(inner_name, typed_name, named=False):
-                file_format = self._format(inner_name)
-                yield CorpusFile(name, typed_name, path, file_format, member.compress_size, member)
+            elif member.is_link:
+                self._log.add(LINKS, name, count=1, noun="link")
+            elif file_format or self._is_tried_as_text(inner_name, typed_name, named=False):
+                self._note_if_new(inner_name, file_format)
+                yield CorpusFile(name, typed_name, path, file_format, member.stored_size, member)
 
     def _format(self, name: str) -> str | None:
-        return self._input_format or formats.BY_SUFFIX.get(formats.suffix(name))
+        return self._input_format or formats.format_by_name(name)
 
-    def _has_reader(self, name: str, typed_name: str, named: bool) -> bool:
-        """Return whether a file is to be read, and say why if it is not."""
-        if self._format(name):
-            return True
+    def _note_if_new(self, name: str, file_format: str | None) -> None:
+        if file_format in formats.NEW_IN_0_2 and not self._input_format:
+            self._log.add(NEW_FORMAT, name, detail=formats.FORMATS[file_format].label)
+
+    def _is_tried_as_text(self, name: str, typed_name: str, named: bool) -> bool:
+        """Return whether a file of no known format is to be read, and say why if it is not."""
         if remedy := formats.REMEDY_BY_SUFFIX.get(formats.suffix(name)):
             if named and not self._skip_unreadable:
                 raise InputError(
@@ -244,14 +274,22 @@ class FileFinder:
         return True
 
 
-def _reads_like_text(name: str) -> bool:
+def _format_by_signature(path: Path) -> str | None:
+    """Return the binary format that a file's first bytes are the mark of, if any."""
+    with path.open("rb") as stream:
+        start = stream.read(SIGNATURE_BYTES)
+    return next((name for name, mark in formats.SIGNATURES.items() if re.match(mark, start)), None)
+
+
+def _reads_like_text(name: str, is_one_of_several: bool) -> bool:
     """Return whether a name that no file has is more likely a document than a mistyped path."""
     last_part = name.rpartition("/")[2]
     if "\n" in name or max(map(len, name.split("/"))) > LONGEST_NAME:
         return True
     # Chinese, Japanese and Thai put no spaces between words.
     has_words = " " in last_part or not last_part.isascii()
-    return has_words and not _ENDS_WITH_SUFFIX.search(name)
+    is_word_in_list = is_one_of_several and name.isalpha()
+    return (has_words or is_word_in_list) and not _ENDS_WITH_SUFFIX.search(name)
 
 
 def _text_in_place_of_name(text: str) -> InputError:
@@ -265,15 +303,6 @@ def _text_in_place_of_name(text: str) -> InputError:
 def _real_path(path: Path) -> str:
     """Return the path with its links followed, or '' for one that no file can have."""
     return "" if "\0" in str(path) else os.path.realpath(path)
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    # macOS and Linux write names in UTF-8 without the flag that says so, and zipfile then takes
-    # them for code page 437.
-    if not member.flag_bits & ZIP_UTF8_FLAG:
-        with suppress(UnicodeError):
-            return member.filename.encode("cp437").decode()
-    return member.filename
 
 
 def _is_hidden(name: str) -> bool:

@@ -1,21 +1,17 @@
-"""A file as bytes or as text. Archives are read in place, and never unpacked to disk."""
+"""A file as bytes or as text."""
 
 import codecs
 import hashlib
 import io
-import lzma
-import os
 import sys
+import tarfile
 import weakref
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
-from pathlib import Path
 from typing import IO, Any, cast
 
-from llmplan.corpus import formats, limits
+from llmplan.corpus import archives, formats, limits
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.sources import CorpusFile
 from llmplan.errors import InputError
@@ -24,9 +20,6 @@ from llmplan.wording import Wording
 BLOCK_SIZE = 2**15  # bytes; larger blocks fall out of the processor's cache, and are slower
 MEGABYTE = 10**6
 GZIP_SIGNATURE = b"\x1f\x8b"
-ZIP_ENCRYPTED_FLAG = 0x1
-# Reddit dumps are packed with a window of 2**31 bytes, which zstd refuses by default.
-ZSTD_WINDOW_BITS = 31
 # In UTF-16, every other byte of a Latin text is zero. So many bytes are looked at, and of every
 # other one, more than this share must be zero.
 UTF16_BYTES_CHECKED = 64
@@ -145,25 +138,38 @@ def open_bytes(source: CorpusFile, log: ReadLog) -> Iterator[IO[bytes]]:
 def open_text(
     source: CorpusFile, log: ReadLog, encoding: str | None, *, by_line: bool = True
 ) -> Iterator[IO[str]]:
-    """Open a file's text, with every line end as a newline. Nothing is guessed or dropped.
+    """Open a file's text."""
+    with open_bytes(source, log) as stream, decoded(stream, source, encoding, by_line) as text:
+        yield text
+
+
+@contextmanager
+def decoded(
+    stream: IO[bytes], source: CorpusFile, encoding: str | None, by_line: bool
+) -> Iterator[IO[str]]:
+    """Open bytes as text, with every line end as a newline. Nothing is guessed or dropped.
 
     A reader that goes `by_line` holds a whole line in memory, so its lines have a limit.
     """
     lines = LineCounter(source, limit_lines=by_line)
-    with open_bytes(source, log) as stream:
-        codec = codecs.lookup(encoding or "utf-8").name
-        if not codec.startswith(("utf-16", "utf-32")):
-            refuse_utf16(source, cast("io.BufferedReader", stream).peek(UTF16_BYTES_CHECKED))
-        watched = cast("IO[bytes]", WatchedStream(stream.read, lines))
-        text = io.TextIOWrapper(watched, "utf-8-sig" if codec == "utf-8" else codec)
-        text._CHUNK_SIZE = BLOCK_SIZE  # type: ignore[attr-defined]
-        try:
-            yield text
-        except UnicodeError as error:
-            # The counter has seen the whole block, so take off the lines after the bad byte.
-            unread = error.object[error.start :] if isinstance(error, UnicodeDecodeError) else b""
-            line = lines.line - unread.count(b"\n") if unread else 1
-            raise undecodable(source, encoding, f"line {line}") from error
+    codec = codecs.lookup(encoding or "utf-8").name
+    if not codec.startswith(("utf-16", "utf-32")):
+        refuse_utf16(source, first_block(stream))
+    watched = cast("IO[bytes]", WatchedStream(stream.read, lines))
+    text = io.TextIOWrapper(watched, "utf-8-sig" if codec == "utf-8" else codec)
+    text._CHUNK_SIZE = BLOCK_SIZE  # type: ignore[attr-defined]
+    try:
+        yield text
+    except UnicodeError as error:
+        # The counter has seen the whole block, so take off the lines after the bad byte.
+        unread = error.object[error.start :] if isinstance(error, UnicodeDecodeError) else b""
+        line = lines.line - unread.count(b"\n") if unread else 1
+        raise undecodable(source, encoding, f"line {line}") from error
+
+
+def first_block(stream: IO[bytes]) -> bytes:
+    """Return the start of a file that `open_bytes` has opened, and leave it unread."""
+    return cast("io.BufferedReader", stream).peek(BLOCK_SIZE)
 
 
 @contextmanager
@@ -174,7 +180,7 @@ def open_seekable(source: CorpusFile, log: ReadLog) -> Iterator[IO[bytes]]:
             yield _open_stored(source, stack)
         return
     what = "a packed file of this format"
-    if source.member and source.member.file_size > limits.MAX_IN_MEMORY:
+    if source.member and source.member.size > limits.MAX_IN_MEMORY:
         raise too_large(source, limits.MAX_IN_MEMORY, what, "Unpack it first")
     with open_bytes(source, log) as stream:
         copy = copy_to_memory(stream, source, limits.MAX_IN_MEMORY, what)
@@ -204,7 +210,7 @@ def copy_to_memory(stream: IO[bytes], source: CorpusFile, limit: int, what: str)
 
 def decompressed(stored: IO[bytes], compression: str, source: CorpusFile) -> IO[bytes]:
     """Return the bytes of a stream that is compressed as gz, bz2, xz or zst."""
-    read = _reporting_damage(_decompressor(stored, compression).read, source)
+    read = _reporting_damage(archives.decompressor(stored, compression).read, source)
     return io.BufferedReader(WatchedStream(read, lambda block: None), BLOCK_SIZE)
 
 
@@ -241,17 +247,8 @@ def too_large(
 
 
 def close_archive() -> None:
-    """Let go of the zip archive that is kept open between one member and the next."""
-    _open_archive.cache_clear()
-
-
-@lru_cache(maxsize=1)
-def _open_archive(path: Path, modified: int, process_id: int) -> zipfile.ZipFile:
-    """Return an archive that stays open, or each member would cost a reading of its whole index.
-
-    The last two arguments make a changed file, or a forked process, open it afresh.
-    """
-    return zipfile.ZipFile(path)
+    """Let go of the archive that is kept open between one member and the next."""
+    archives.close_shared()
 
 
 def _open_stored(source: CorpusFile, stack: ExitStack) -> IO[bytes]:
@@ -259,38 +256,23 @@ def _open_stored(source: CorpusFile, stack: ExitStack) -> IO[bytes]:
     if source.open_pipe is not None:
         return source.open_pipe
     if source.path is None:
+        if sys.stdin is None:
+            raise InputError("Standard input is closed.", about=source.typed_name)
         return sys.stdin.buffer
     about = source.typed_name
-    if source.member and source.member.file_size > limits.MAX_MEMBER:
+    if source.member and source.member.size > limits.MAX_MEMBER:
         raise too_large(source, limits.MAX_MEMBER, "a member of an archive", "Unpack it first")
-    if source.member and source.member.flag_bits & ZIP_ENCRYPTED_FLAG:
+    if source.member and source.member.needs_password:
         raise InputError(f"{source.name} needs a password. Unpack the archive first.", about=about)
     try:
         if not source.member:
             return stack.enter_context(source.path.open("rb"))
-        archive = _open_archive(source.path, source.path.stat().st_mtime_ns, os.getpid())
-        return stack.enter_context(archive.open(source.member))
+        return stack.enter_context(archives.open_member(source.path, source.member))
     except OSError as error:
         raise InputError(f"Cannot read {source.name}: {error.strerror}.", about=about) from error
-    except (zipfile.BadZipFile, NotImplementedError) as error:
+    except (zipfile.BadZipFile, tarfile.TarError, EOFError, NotImplementedError) as error:
         message = f"Cannot read {source.name}: {error}. Unpack it first."
         raise InputError(message, about=about) from error
-
-
-def _decompressor(stored: IO[bytes], method: str) -> IO[bytes]:
-    if method == "zst":
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-
-        window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: ZSTD_WINDOW_BITS}
-        return cast("IO[bytes]", zstd.open(stored, options=window))
-    import bz2
-    import gzip
-
-    openers: dict[str, Any] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
-    return cast("IO[bytes]", openers[method](stored))
 
 
 def _reporting_damage(read: Callable[[int], bytes], source: CorpusFile) -> Callable[[int], bytes]:
@@ -303,9 +285,7 @@ def _reporting_damage(read: Callable[[int], bytes], source: CorpusFile) -> Calla
             message = f"{source.name} ends early: it is truncated. Copy it again."
             raise InputError(message, about=source.typed_name) from error
         except Exception as error:
-            damage = (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-            # zstd's error is known by name, so that only a .zst file imports its library.
-            if not isinstance(error, damage) and type(error).__name__ != "ZstdError":
+            if not archives.is_damage(error):
                 raise
             raise InputError(
                 f"Cannot read {source.name} ({error}). It is damaged or misnamed; copy it again.",

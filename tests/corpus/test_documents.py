@@ -92,12 +92,40 @@ def test_a_record_with_a_text_field_leaves_out_its_other_fields(read, save):
 
 
 @pytest.mark.parametrize("element", [None, "u"])
-@pytest.mark.parametrize("definition", ['SYSTEM "other.txt"', '"inner words"'])
-def test_entities_are_neither_resolved_nor_dropped(refusal, save, definition, element):
+@pytest.mark.parametrize(
+    "doctype",
+    [
+        '[<!ENTITY e SYSTEM "other.txt">]',
+        '[<!ENTITY e SYSTEM "other.txt"><!ENTITY own "words">]',
+        'SYSTEM "other.dtd"',
+        'SYSTEM "other.dtd" [<!ENTITY own "words">]',
+        '[<!ENTITY own "words"><!ENTITY % e SYSTEM "other.dtd">%e;]',
+    ],
+)
+def test_external_entities_are_neither_resolved_nor_dropped(refusal, save, doctype, element):
     save("other.txt", "inner words")
-    save("a.xml", f"<!DOCTYPE r [<!ENTITY e {definition}>]><r><u>a &e;</u></r>")
+    save("other.dtd", '<!ENTITY e "inner words">')
+    save("a.xml", f"<!DOCTYPE r {doctype}><r><u>a &e;</u></r>")
     message = refusal("a.xml", element=element)
     assert "entity &e;" in message and "inner words" not in message
+
+
+def test_internal_entities_read_as_their_text(read, save):
+    entities = '<!ENTITY e "caf&#233;"><!ENTITY place "the &e;">'
+    save("a.xml", f'<!DOCTYPE r [{entities}]><r><u who="&e;">In &place;.</u></r>')
+    assert read("a.xml", element="u", by="who").documents == [("In the café.", "a.xml:1", "café")]
+    assert read("a.xml").texts == ["In the café."]
+
+
+def test_an_entity_that_holds_elements_counts_each_time(read, save):
+    save("a.xml", '<!DOCTYPE r [<!ENTITY aye "<u>Aye</u>">]><r>&aye;<u>No</u>&aye;&aye;</r>')
+    assert read("a.xml", element="u").texts == ["Aye", "No", "Aye", "Aye"]
+
+
+def test_entities_that_multiply_are_refused(refusal, save):
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    save("a.xml", f'<!DOCTYPE r [<!ENTITY e0 "ha">{entities}]><r>&e9;</r>')
+    assert "entities expand past the limit" in refusal("a.xml")
 
 
 def test_broken_xml_names_its_line(refusal, save):

@@ -193,6 +193,10 @@ def test_a_text_in_place_of_a_name_points_to_texts(refusal, text):
     assert "texts=" in message and len(message) < 200
 
 
+def test_a_list_of_single_words_points_to_texts(refusal):
+    assert "texts=" in refusal("yes", "no")
+
+
 def test_a_mistyped_name_does_not_point_to_texts(refusal, save):
     save("my letters/a.txt", "a")
     assert refusal("my leters") == "There is no file my leters. Did you mean my letters?"

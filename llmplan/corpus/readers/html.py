@@ -2,13 +2,16 @@
 
 import codecs
 import re
+from functools import partial
 from typing import Any
 
 from lxml import etree
 
 from llmplan.corpus import limits, streams
 from llmplan.corpus.markup import TagRole, check_tag_count, roles_by_tag, running_text
+from llmplan.corpus.readers import factiva, news
 from llmplan.corpus.reading import Reading, Records
+from llmplan.notes import Importance, NoteKind
 
 HTML_ROLES = roles_by_tag(
     {
@@ -26,16 +29,46 @@ _DECLARED_ENCODING = re.compile(
     rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?(?P<name>[\w-]+)""", re.IGNORECASE
 )
 _END_OF_PAGE = re.compile(r"</(body|html)\s*>", re.IGNORECASE)
+_START_OF_PAGE = re.compile(r"<(body|html)\b", re.IGNORECASE)
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*(hidden|collapse)", re.IGNORECASE)
+
+HIDDEN_TEXT = NoteKind(
+    Importance.CAVEAT,
+    "Left out text that CSS hides in {files}.",
+    methods="We left out text that CSS hides in {files}.",
+    in_release_0_1="llmplan 0.1 counted it.",
+)
 
 
 def read(reading: Reading) -> Records:
-    """Yield the page as one record."""
+    """Yield the page as one record, unless it is an export of articles."""
     with reading.open_bytes() as stream:
         page = streams.copy_to_memory(stream, reading.source, limits.MAX_DOCUMENT, "a web page")
-    content = page.getvalue()
-    check_tag_count(reading, content.count(b"<"))
+    html = decoded(reading, page.getvalue())
+    root = _parse(reading, html)
+    if root is None:
+        yield from news.documents(reading, "")
+        return
+    nodes = factiva.article_nodes(root) if "articleParagraph" in html else []
+    if nodes and news.wants_articles(reading, "factiva"):
+        is_closed = bool(_END_OF_PAGE.search(html)) or not _START_OF_PAGE.search(html)
+        articles = factiva.articles_on_page(reading, nodes, partial(_text_of, reading), is_closed)
+        yield from news.records_of(reading, "factiva", articles)
+    else:
+        yield from news.documents(reading, _text_of(reading, root))
+
+
+def visible_text(reading: Reading, html: str) -> str:
+    """Return the text of a page that is part of another file, such as a message."""
+    root = _parse(reading, html)
+    return "" if root is None else _text_of(reading, root)
+
+
+def _parse(reading: Reading, html: str) -> Any:
+    """Return the root of a page, less the text that its styles hide, or None if it is blank."""
+    check_tag_count(reading, html.count("<"))
     # A browser shows what follows the end of the page, where the parser would drop it.
-    html = _END_OF_PAGE.sub("", _decoded(reading, content))
+    html = _END_OF_PAGE.sub("", html)
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, no_network=True, huge_tree=True
     )
@@ -45,15 +78,24 @@ def read(reading: Reading) -> Records:
     for problem in parser.error_log.filter_from_fatals():
         reason = problem.message.split(",")[0].strip()
         raise reading.error(f"cannot be read past line {problem.line} ({reason}). Save it as text.")
-    text = "" if root is None else running_text(reading, root, _role_of)
-    yield from reading.one_document(text)
+    if root is not None and _HIDING_STYLE.search(html):
+        from llmplan.corpus.readers import css
+
+        with reading.library_errors("Save it as text"):
+            if css.remove_hidden_text(root):
+                reading.note(HIDDEN_TEXT)
+    return root
+
+
+def _text_of(reading: Reading, node: Any) -> str:
+    return running_text(reading, node, _role_of)
 
 
 def _role_of(node: Any) -> TagRole:
     return TagRole.SKIP if "hidden" in node.attrib else HTML_ROLES.get(node.tag, TagRole.INLINE)
 
 
-def _decoded(reading: Reading, content: bytes) -> str:
+def decoded(reading: Reading, content: bytes) -> str:
     """Return the page decoded as --encoding says, or else as UTF-8, or else as it declares."""
     named_encoding = reading.options.encoding
     if named_encoding:

@@ -1,9 +1,11 @@
 """A whole text file as one document, with checks that it is not a table or a list in disguise."""
 
 import re
+from typing import IO
 
-from llmplan.corpus import limits
+from llmplan.corpus import limits, streams
 from llmplan.corpus.columns import usual_text_columns
+from llmplan.corpus.readers import news, signs
 from llmplan.corpus.readers.json import TWITTER_ARCHIVE
 from llmplan.corpus.reading import Reading, Records
 from llmplan.corpus.streams import BLOCK_SIZE
@@ -36,21 +38,29 @@ LOOKS_LIKE_TABLE = NoteKind(
 
 
 def read(reading: Reading) -> Records:
-    """Yield the file as one record."""
-    format_was_named = bool(reading.options.input_format)
-    with reading.open_text(by_line=False) as stream:
+    """Yield the file as one record, unless it turns out to be an export."""
+    with reading.open_bytes() as stream:
+        if format_name := signs.format_of(reading, streams.first_block(stream)):
+            yield from reading.hand_over(format_name, stream)
+            return
+        text = _whole_text(reading, stream)
+    yield from news.documents(reading, text)
+    is_one_document = reading.source.read_as.unit == "file"
+    if is_one_document and reading.is_whole_corpus and not reading.options.input_format:
+        _warn_of_many_short_lines(reading, text)
+
+
+def _whole_text(reading: Reading, stored: IO[bytes]) -> str:
+    with streams.decoded(stored, reading.source, reading.options.encoding, by_line=False) as stream:
         blocks = [stream.read(BLOCK_SIZE)]
-        if not format_was_named:
+        if not reading.options.input_format:
             _check_is_plain_text(reading, blocks[0])
         while block := stream.read(BLOCK_SIZE):
             if len(blocks) * BLOCK_SIZE + len(block) > limits.MAX_DOCUMENT:
                 remedy = Wording("If each line is a text, add {--input-format} lines")
                 raise reading.too_long(remedy=remedy)
             blocks.append(block)
-    text = "".join(blocks)
-    if reading.is_whole_corpus and not format_was_named:
-        _warn_of_many_short_lines(reading, text)
-    yield from reading.one_document(text)
+    return "".join(blocks)
 
 
 def _warn_of_many_short_lines(reading: Reading, text: str) -> None:

@@ -1,27 +1,22 @@
 """XML and TEI: the whole file as one document, or a document for each `--element`."""
 
-import io
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
 
-from llmplan.corpus import limits, nested, streams
+from llmplan.corpus import nested
 from llmplan.corpus.columns import USUAL_TEXT_NAMES, folded_name
 from llmplan.corpus.markup import (
-    SAFE_PARSING,
     TagRole,
-    check_tag_count,
     local_name,
     refuse_entity,
     roles_by_tag,
     running_text,
 )
-from llmplan.corpus.reading import LONGEST_REASON, Reading, Records
-from llmplan.errors import InputError
+from llmplan.corpus.readers.xml_events import MemoryGuard, parsing
+from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind
 from llmplan.units import listing
 from llmplan.wording import Wording
@@ -45,7 +40,6 @@ TEXT_FIELD_NAMES = USUAL_TEXT_NAMES - {"sentence", "paragraph"}
 TAGS_SUGGESTED = 6  # in a note
 TAGS_LISTED = 20  # in an error
 RECORD_OVERHEAD = 200  # roughly the bytes of a record's other fields
-MOST_BYTES_PER_CHARACTER = 4  # in UTF-8
 
 TEI_ANNOTATIONS = NoteKind(
     Importance.CAVEAT,
@@ -69,10 +63,10 @@ def read(reading: Reading) -> Records:
             "to use {column!r}, name the element that has it with {--element}.", column=column
         )
         raise reading.error(problem, about=column)
-    with _parsing(reading, _MemoryGuard(reading)) as events:
+    with parsing(reading, MemoryGuard(reading)) as events:
+        _, root = next(events)
         for _ in events:
             pass
-        root = events.root
     if reading.is_whole_corpus:
         _suggest_elements(reading, root)
     yield from reading.one_document(_text_of(reading, root, _detect_tei(reading, root)))
@@ -83,62 +77,6 @@ def _suggest_elements(reading: Reading, root: Any) -> None:
     commonest = tags.most_common(TAGS_SUGGESTED)
     if repeated := [f"{tag} ({count:,})" for tag, count in commonest if count > 1]:
         reading.note(REPEATED_ELEMENTS, detail=listing(repeated))
-
-
-class _MemoryGuard:
-    """Counts the bytes and tags that the parser holds, and refuses a document that has too many."""
-
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._remedy = Wording("Name a smaller part with {--element}")
-        self.reset()
-
-    def reset(self) -> None:
-        """Start to count again, once what was parsed has been freed."""
-        self._bytes = 0
-        self._tags = 0
-
-    def __call__(self, block: bytes) -> None:
-        """Take in the next block."""
-        self._bytes += len(block)
-        self._tags += block.count(b"<")
-        check_tag_count(self._reading, self._tags, self._remedy)
-        if self._bytes > limits.MAX_DOCUMENT:
-            source = self._reading.source
-            raise streams.too_large(source, limits.MAX_DOCUMENT, "one text", self._remedy)
-
-
-@contextmanager
-def _parsing(reading: Reading, guard: _MemoryGuard) -> Iterator[Any]:
-    """Open the file as the parser's events: a "start" and an "end" for each element."""
-    with _open_for_parser(reading) as (read_block, encoding):
-        stream = io.BufferedReader(streams.WatchedStream(read_block, guard))
-        try:
-            yield etree.iterparse(stream, ("start", "end"), encoding=encoding, **SAFE_PARSING)
-        except etree.XMLSyntaxError as error:
-            raise _unreadable(reading, error) from error
-
-
-@contextmanager
-def _open_for_parser(reading: Reading) -> Iterator[tuple[Callable[[int], bytes], str | None]]:
-    """Open the file as a function that reads its bytes, with the encoding to force on the parser.
-
-    With --encoding, Python decodes the file and the parser gets UTF-8, whatever the file declares.
-    """
-    if reading.options.encoding:
-        with reading.open_text(by_line=False) as text:
-            yield lambda size: text.read(size // MOST_BYTES_PER_CHARACTER).encode(), "utf-8"
-    else:
-        with reading.open_bytes() as stream:
-            yield stream.read, None
-
-
-def _unreadable(reading: Reading, error: Any) -> InputError:
-    # The parser's message goes on to give the line, and advice that is meant for programmers.
-    reason = re.split(", (?:line|use XML_|see xml)", error.msg)[0].strip()[:LONGEST_REASON]
-    remedy = Wording("Try {--encoding}") if "encoding" in reason.lower() else "Mend it"
-    problem = Wording("not readable XML ({reason}). {remedy}.", reason=reason, remedy=remedy)
-    return reading.error(problem, error.lineno or 1)
 
 
 def _element_trees(reading: Reading, element: str) -> nested.Trees:
@@ -179,8 +117,8 @@ def _find_elements(reading: Reading, element: str) -> Iterator[tuple[Any, bool]]
     is_tei = False
     open_element = None
     any_found = False
-    guard = _MemoryGuard(reading)
-    with _parsing(reading, guard) as events:
+    guard = MemoryGuard(reading)
+    with parsing(reading, guard) as events:
         for event, node in events:
             if open_element is not None and node is not open_element:
                 continue

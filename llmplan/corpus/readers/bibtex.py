@@ -1,0 +1,91 @@
+"""BibTeX and BibLaTeX, with LaTeX's accents and braces read as the letters that they stand for."""
+
+import logging
+import re
+from typing import Any
+
+import bibtexparser
+from bibtexparser import model
+from bibtexparser.middlewares import default_parse_stack
+from pylatexenc.latex2text import LatexNodes2Text
+
+from llmplan.corpus import limits, streams
+from llmplan.corpus.readers import export
+from llmplan.corpus.reading import Reading, Records
+
+# The columns that every file has. Any other field of an entry is a column too.
+COLUMNS = ("title", "abstract", "author", "year", "source", "keywords", "language", "type", "doi")
+SOURCE_FIELDS = ("journal", "journaltitle", "booktitle")
+VERBATIM_FIELDS = ("key", "doi", "url", "file")
+
+_LATEX = re.compile(r"[\\{]")
+# Databases leave these unescaped, and LaTeX would then drop all that follows "50%".
+_BARE_SIGN = re.compile(r"(?<!\\)[%&#$]")
+_START_OF_ENTRY = re.compile(r"^@\w*\s*\Z", re.MULTILINE)
+
+# Without a handler, the libraries' warnings would be printed.
+for _library in "bibtexparser", "pylatexenc":
+    logging.getLogger(_library).addHandler(logging.NullHandler())
+
+
+def read(reading: Reading) -> Records:
+    """Yield a record for each entry."""
+    with reading.open_text() as stream:
+        text = stream.read(limits.MAX_DOCUMENT + 1)
+    if len(text) > limits.MAX_DOCUMENT:
+        raise streams.too_large(reading.source, limits.MAX_DOCUMENT, "a BibTeX file")
+    with reading.library_errors("Export it again"):
+        rows = [(entry.start_line + 1, _fields(entry)) for entry in _entries(reading, text)]
+    if not rows and text.strip():
+        raise export.damaged(reading, "line 1", "no entry opens with @")
+    other_columns = dict.fromkeys(name for _, fields in rows for name in fields)
+    header = list(dict.fromkeys([*COLUMNS, *other_columns]))
+    decoder = LatexNodes2Text()
+    for number, cells in export.references_of(reading, header, rows):
+        # This is slow, so it is done only to the cells that are used.
+        names = [header[index] for index in reading.picked.indices]
+        with reading.library_errors(f"Mend the LaTeX of the entry on line {number}"):
+            plain_cells = [_plain(decoder, *cell) for cell in zip(names, cells, strict=True)]
+        yield number, plain_cells
+
+
+def _entries(reading: Reading, text: str) -> list[Any]:
+    """Return every entry, also one whose key another has, as is common in a database's exports."""
+    library = bibtexparser.Library()
+    for number, block in enumerate(bibtexparser.parse_string(text, parse_stack=[]).blocks):
+        if isinstance(block, model.DuplicateBlockKeyBlock | model.DuplicateFieldKeyBlock):
+            block = block.ignore_error_block
+        elif isinstance(block, model.ParsingFailedBlock):
+            place = f"line {block.start_line + 1}"
+            raise export.damaged(reading, place, "this entry lacks a brace, a quote or a comma")
+        if isinstance(block, model.Entry):
+            # The library would set aside an entry with a known key, so each gets a new one.
+            block.fields = [*block.fields, model.Field("key", f"{{{block.key}}}")]
+            block.key = str(number)
+        library.add(block, fail_on_duplicate_key=False)
+    if cut := _START_OF_ENTRY.search(text):
+        line = text.count("\n", 0, cut.start()) + 1
+        raise export.damaged(reading, f"line {line}", "this entry has no fields")
+    # These steps put each @string in its place, and take off the braces or quotes around a field.
+    for step in default_parse_stack():
+        library = step.transform(library)
+    return list(library.entries)
+
+
+def _fields(entry: Any) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for field in entry.fields:
+        fields.setdefault(field.key.lower(), " ".join(str(field.value).split()))
+    sources = [fields[name] for name in SOURCE_FIELDS if name in fields]
+    if sources:
+        fields["source"] = sources[0]
+    fields["type"] = entry.entry_type
+    fields["year"] = export.year_in(fields.get("year") or fields.get("date", ""))
+    return fields
+
+
+def _plain(decoder: Any, name: str, cell: str | None) -> str | None:
+    """Return a cell as it would be printed. One without commands or braces stays as it is."""
+    if not cell or name in VERBATIM_FIELDS or not _LATEX.search(cell):
+        return cell
+    return str(decoder.latex_to_text(_BARE_SIGN.sub(r"\\\g<0>", cell)))

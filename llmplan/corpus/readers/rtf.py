@@ -1,0 +1,69 @@
+"""The body of an RTF file, with tracked changes accepted."""
+
+import re
+
+from striprtf.striprtf import remove_pict_groups, rtf_to_text
+
+from llmplan.corpus import limits, streams
+from llmplan.corpus.markup import MARGINS
+from llmplan.corpus.readers import news
+from llmplan.corpus.reading import Reading, Records
+
+# Control words that are replaced before striprtf sees them, so that the text is that of the same
+# document saved as .docx. striprtf leaves out a group that has \*, and puts a blank line at \sect.
+REPLACEMENTS = {
+    r"\deleted": r"\*\deleted",  # a tracked deletion, which it would keep
+    r"\fldinst": r"\*\instruction",  # it would add each link's address to the text
+    r"\par": r"\sect",
+    "\\\n": r"\sect ",
+    "\\\r": r"\sect ",
+    r"\cell": r"\sect",  # it would put a bar between cells
+    r"\nestcell": r"\sect",
+    r"\listtext": r"\*\listtext",  # an automatic number or bullet
+    r"\-": "{}",  # a place where a word may be hyphenated
+}
+_CONTROL_OR_HIGH_BYTE = re.compile(r"\\deleted0|\\[a-z]+|\\[\x00-\x7f]|[\x80-\xff]")
+_ESCAPED_CHARACTER = re.compile(r"\\[\\{}]")
+_MARGIN = re.compile(r"\\(?:footnote|annotation|header[lrf]?|footer[lrf]?|shptxt)\b")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+
+
+def read(reading: Reading) -> Records:
+    """Yield the file as one record, unless it is an export of articles."""
+    with reading.open_bytes() as stream:
+        copy = streams.copy_to_memory(stream, reading.source, limits.MAX_DOCUMENT, "an RTF file")
+    yield from news.documents(reading, text_of(reading, copy.getvalue()))
+
+
+def text_of(reading: Reading, content: bytes) -> str:
+    """Return the paragraphs that are not blank, with a blank line between them."""
+    content = content.removeprefix(b"\xef\xbb\xbf").lstrip()
+    with reading.library_errors():
+        if not content.startswith(b"{\\rtf"):
+            raise ValueError(r"it does not start with {\rtf")
+        # Latin-1 keeps each byte as it is. The file itself says which code page they are in.
+        rtf = remove_pict_groups(content.decode("latin-1"))
+        _check_is_whole(reading, rtf, content)
+        rtf = _CONTROL_OR_HIGH_BYTE.sub(_replacement, rtf)
+        text = rtf_to_text(rtf, encoding=reading.options.encoding or "cp1252")
+    if _MARGIN.search(rtf):
+        reading.note(MARGINS)
+    # RTF writes an emoji as the two halves of its UTF-16 code.
+    text = text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="replace")
+    return _BLANK_LINES.sub("\n\n", text).strip("\n")
+
+
+def _check_is_whole(reading: Reading, rtf: str, content: bytes) -> None:
+    """Refuse a file whose groups are not all closed, of which striprtf would return the start."""
+    braces = _ESCAPED_CHARACTER.sub("", rtf)
+    if braces.count("{") > braces.count("}"):
+        place = f"line {len(content.splitlines())}"
+        problem = "the file ends within its text, so it is cut or damaged. Copy it again."
+        raise reading.source.error(problem, place)
+
+
+def _replacement(match: re.Match[str]) -> str:
+    piece = match[0]
+    if not piece.isascii():
+        return rf"\'{ord(piece):02x}"  # striprtf decodes only the bytes that are written so
+    return REPLACEMENTS.get(piece, piece)

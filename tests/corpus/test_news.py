@@ -1,0 +1,176 @@
+"""Nexis and Factiva, in each format that they are saved in."""
+
+import io
+import sys
+from pathlib import Path
+
+import docx
+import pytest
+
+BODIES = [
+    "The ferry stopped.\n\nSUBJECT: is how the letter began.\n\nCHAIR: Order.",
+    "Classification\n\nRents rose.",
+]
+
+
+def classic(number, body):
+    return (
+        f"          {number} of 2 DOCUMENTS\n\n\n       Courier\n\n    April {number}, 2015\n"
+        f"  Edition 1\n\nHeadline {number}\n\nBYLINE: Staff\n\nLENGTH: 35 words\n\nDATELINE: Quay"
+        f"\n\n{body}\n\nURL: none\n\nLOAD-DATE: May 1, 2016\n\nLANGUAGE: ENGLISH\n\n"
+        "GRAPHIC: A boat\n\n      Copyright 2015 Courier\n        All Rights Reserved\n\n"
+    )
+
+
+def uni(number, body):
+    return (
+        f"Headline {number}\n\nCourier\n\nApril {number}, 2015\n\nCopyright 2016 Courier\n\n"
+        f"Length:\u00a035 words\n\nByline:\u00a0Staff\n\nBody\n\n{body}\n\nGraphic\n\nA boat\n\n"
+        "Classification\n\nLanguage:\u00a0ENGLISH\n\nLoad-Date:\u00a0May 1, 2016\n\n"
+        "End of Document\n\n"
+    )
+
+
+def factiva(number, body):
+    return (
+        f"News\n\nHeadline {number}\n\n1,035 words\n\n{number} April 2015\n\n10:15\n\nCourier\n\n"
+        f"COUR\n\nEnglish\n\n(c) 2016 Courier\n\n{body}\n\n{accession(number)}\n\n"
+    )
+
+
+def factiva_with_codes(number, body):
+    lead, _, rest = body.partition("\n\n")
+    return (
+        f"HD\n\nHeadline {number}\n\nWC\n\n35 words\n\nPD\n\n{number} April 2015\n\nSN\n\nCourier"
+        f"\n\nLP\n\n{lead}\n\nTD\n\n{rest}\n\nNS\n\ngcat : News\n\nAN\n\n{accession(number)}\n\n"
+    )
+
+
+def accession(number):
+    return f"Document COUR00002015040{number}eg410000{number}"
+
+
+def export(layout, cover=""):
+    return cover + "".join(layout(number, body) for number, body in enumerate(BODIES, 1))
+
+
+CLASSIC = export(classic, "Download Request: Selected Items: 1-2\n\nTerms: (ferry)\n\n")
+UNI = export(uni, "Job Number: 1\n\nDocuments (2)\n\n1. Headline 1\n\n2. Headline 2\n\n")
+FACTIVA = export(factiva)
+LAYOUTS = {"classic": CLASSIC, "uni": UNI, "factiva": FACTIVA, "codes": export(factiva_with_codes)}
+
+
+@pytest.fixture
+def save_as(save):
+    def write(name, text):
+        paragraphs = text.split("\n\n")
+        if name.endswith(".docx"):
+            document = docx.Document()
+            for paragraph in paragraphs:
+                document.add_paragraph(paragraph)
+            document.save(name)
+            return name
+        if name.endswith(".rtf"):
+            text = "\\par ".join(paragraphs).replace("\n", "\\line ").replace("\u00a0", "\\~")
+            return save(name, "{\\rtf1 " + text + "}")
+        if name.endswith(".html"):
+            return save(name, "".join(f"<p>{each}</p>" for each in paragraphs))
+        return save(name, text)
+
+    return write
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.docx", "a.rtf", "a.html"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_article_is_a_document(read, save_as, layout, name):
+    found = read(save_as(name, LAYOUTS[layout]), by="headline", where="source=Courier")
+    assert found.documents == [
+        (BODIES[0], f"{name}:1", "Headline 1"),
+        (BODIES[1], f"{name}:2", "Headline 2"),
+    ]
+    assert "export, one document an article" in found.notes
+    assert read(name, by="year").groups == ["2015", "2015"]
+    [whole] = read(name, input_format="text").texts
+    assert "Headline 2" in whole
+
+
+def test_nexis_in_german(read, save):
+    text = "Dokument 1 von 1\n\nBote\n\n1. April 2015\n\nTitel\n\nLÄNGE: 2 Wörter\n\nEs regnet.\n\n"
+    save("a.txt", text + "UPDATE: 2. April 2015\n\nSPRACHE: GERMAN\n")
+    assert read("a.txt", by="language").documents == [("Es regnet.", "a.txt:1", "GERMAN")]
+
+
+def test_a_named_format_is_obeyed(read, refusal, save_as, monkeypatch):
+    found = read(save_as("a.docx", UNI), input_format="docx")
+    assert len(found.texts) == 1 and "--input-format nexis" in found.notes
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("a.docx").read_bytes())))
+    assert read("-", input_format="nexis").texts == BODIES
+    assert "not laid out as a Nexis" in refusal(save_as("a.txt", "Prose."), input_format="nexis")
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        (CLASSIC[: CLASSIC.index("rose")], "article 2"),
+        (CLASSIC[: CLASSIC.index("stopped")], "article 1"),
+        (CLASSIC[: CLASSIC.index("2 of 2")], "article 1"),
+        (CLASSIC.replace("2 of 2 DOCUMENTS", ""), "article 1"),
+        (UNI[: UNI.index("rose")], "article 2"),
+        (UNI[: UNI.index("stopped")], "article 1"),
+        (UNI[: UNI.rindex("Headline 2")], "article 1"),
+        (UNI.replace("End of Document", "", 1), "article 1"),
+        (FACTIVA[: FACTIVA.index("rose")], "article 2"),
+    ],
+    ids=range(9),
+)
+def test_a_cut_or_damaged_export_names_the_article(refusal, save, text, place):
+    assert refusal(save("a.txt", text)).startswith(f"a.txt, {place}: ")
+
+
+def test_part_of_a_search_gets_a_note(read, save):
+    assert "1 article of the 2" in read(save("a.txt", classic(1, "Words."))).notes
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.docx"])
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "We read 1 of 3 DOCUMENTS today.\n\nLENGTH: 3 hours",
+        "1 of 3 DOCUMENTS\n\nThat is all that the archive sent us.",
+        "An article opens so:\n\n1 of 3 DOCUMENTS\n\nLENGTH: 35 words\n\nWe cut that off.",
+        "Introduction\n\nBody\n\nOur argument.\n\nEnd of Document",
+        "An essay\n\nLength: 500 words\n\nBody\n\nOur argument.",
+        "350 words\n\nOur argument.\n\nDocument 12",
+    ],
+)
+def test_prose_that_resembles_an_export_stays_prose(read, save_as, prose, name):
+    assert read(save_as(name, prose)).texts == [prose]
+
+
+def factiva_page(head):
+    articles = ""
+    for number, body in enumerate(BODIES, 1):
+        paragraphs = "".join(f'<p class="articleParagraph">{p}</p>' for p in body.split("\n\n"))
+        inner = f"{head.format(number)}{paragraphs}<p>{accession(number)}</p>"
+        articles += f'<div class="article"><div class="article enArticle">{inner}</div></div>'
+    return f"<html><body>{articles}<div>© Factiva</div></body></html>"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '<table><tr><td class="index"><b>HD</b>&nbsp;</td><td>Headline {}</td></tr>'
+        '<tr><td class="index"><b>SN</b>&nbsp;</td><td>Courier</td></tr></table>',
+        '<div id="hd">Headline {}</div><div>35 words</div><div>1 May 2015</div><div>Courier</div>',
+    ],
+)
+def test_a_factiva_page(read, refusal, save, head):
+    page = factiva_page(head)
+    found = read(save("a.html", page), by="headline", where="source=Courier")
+    assert found.texts == BODIES and found.groups == ["Headline 1", "Headline 2"]
+    assert "article 2" in refusal(save("b.html", page[: page.index("rose")]))
+
+
+def test_another_site_with_the_same_classes_stays_a_page(read, save):
+    save("a.html", '<h1>Title</h1><div class="article"><p class="articleParagraph">Words</p></div>')
+    assert read("a.html").texts == ["Title\n\nWords"]
