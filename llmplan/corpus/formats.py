@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 
@@ -133,6 +134,6 @@ def _without_compression(name: str) -> str:
     return bare_name.removesuffix(_last_suffix(bare_name)) if compression(name) else bare_name
 
 
+@lru_cache  # it is asked over a dozen times for each file of a folder
 def _last_suffix(name: str) -> str:
-    # This runs several times for each file of a folder, and pathlib would be ten times as slow.
     return posixpath.splitext(name)[1]

@@ -215,13 +215,15 @@ class FileFinder:
         archive_format = formats.archive_format(name)
         if named and not file_format and not archive_format:
             file_format = _format_by_signature(path)
+            self._note_if_new(name, file_format)
+        elif not named or file_format == "lines":
+            # Release 0.1 refused any other such file if it was named, so no count can differ.
+            self._note_if_new(name, archive_format or file_format)
         if archive_format == "zip":
             yield from self._members(name, path, typed_name, archives.zip_members(path))
         elif "tar" in (archive_format, file_format):
-            self._log.add(NEW_FORMAT, name, detail="a tar archive")
             yield from self._members(name, path, typed_name, archives.tar_members(path))
         elif file_format or self._is_tried_as_text(name, typed_name, named):
-            self._note_if_new(name, file_format)
             yield CorpusFile(name, typed_name, path, file_format, size)
 
     def _members(
@@ -242,7 +244,9 @@ class FileFinder:
         return self._input_format or formats.format_by_name(name)
 
     def _note_if_new(self, name: str, file_format: str | None) -> None:
-        if file_format in formats.NEW_IN_0_2 and not self._input_format:
+        if file_format == "tar":
+            self._log.add(NEW_FORMAT, name, detail="a tar archive")
+        elif file_format in formats.NEW_IN_0_2 and not self._input_format:
             self._log.add(NEW_FORMAT, name, detail=formats.FORMATS[file_format].label)
 
     def _is_tried_as_text(self, name: str, typed_name: str, named: bool) -> bool:

@@ -235,6 +235,10 @@ def test_references_as_rispy_writes_them(read, save):
     assert read(save("a.ris", rispy.dumps(entries)), where="author=B").texts == ["Überall."] * 2
 
 
+def test_ris_whose_dashes_a_word_processor_changed(read, save):
+    assert read(save("a.ris", RIS.replace("  - ", "\u00a0 – "))).texts == ABSTRACTS
+
+
 def test_exports_that_were_joined_are_read_whole(read, save):
     assert read(save("a.txt", f"\ufeff{WOS}\ufeff{WOS}")).texts == ABSTRACTS * 2
 

@@ -98,6 +98,11 @@ def test_rtf(read, save, name):
     assert "headers" in found.notes
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
+def test_rtf_with_letters_that_are_not_escaped(read, save, encoding):
+    assert read(save("a.rtf", r"{\rtf1\ansicpg1251 Да}".encode(encoding))).texts == ["Да"]
+
+
 def test_rtf_that_is_cut_or_is_none(refusal, save):
     assert "a.rtf, line 1: the file ends" in refusal(save("a.rtf", RTF[:-9]))
     assert "cannot be read as RTF" in refusal(save("a.rtf", "Plain words"))

@@ -18,6 +18,7 @@ COLUMNS = ("title", "abstract", "author", "year", "source", "keywords", "languag
 SOURCE_FIELDS = ("journal", "journaltitle", "booktitle")
 VERBATIM_FIELDS = ("key", "doi", "url", "file")
 
+_WHITE_SPACE = re.compile(r"\s+", re.ASCII)
 _LATEX = re.compile(r"[\\{]")
 # Databases leave these unescaped, and LaTeX would then drop all that follows "50%".
 _BARE_SIGN = re.compile(r"(?<!\\)[%&#$]")
@@ -75,7 +76,7 @@ def _entries(reading: Reading, text: str) -> list[Any]:
 def _fields(entry: Any) -> dict[str, str]:
     fields: dict[str, str] = {}
     for field in entry.fields:
-        fields.setdefault(field.key.lower(), " ".join(str(field.value).split()))
+        fields.setdefault(field.key.lower(), _WHITE_SPACE.sub(" ", str(field.value)).strip())
     sources = [fields[name] for name in SOURCE_FIELDS if name in fields]
     if sources:
         fields["source"] = sources[0]

@@ -28,9 +28,8 @@ OTHER_CODES = "CLM CR WC ET SC NGC GC ED PG VOL CY CT RF ART CO IN NS RE IPC IPD
 MOST_LINES_IN_HEAD = 12  # from the count of words to the copyright
 
 # An article ends with its accession number: a source's code, a date and a serial number.
-_ACCESSION = re.compile(
-    r"^[^\S\n]*(?:AN\s+)?Do[ck]umento? [A-Za-z\d]{8}[12]\d{7}[a-z\d]{9}[^\S\n]*$", re.MULTILINE
-)
+_NUMBER = re.compile(r"Do[ck]umento? [A-Za-z\d]{8}[12]\d{7}[a-z\d]{9}")
+_ACCESSION = re.compile(rf"^[^\S\n]*(?:AN\s+)?{_NUMBER.pattern}[^\S\n]*$", re.MULTILINE)
 _WORD_COUNT = re.compile(
     r"^(?:WC\s+)?\d[\d,. ]* (?:words|mots|Wörter|palabras|parole|palavras) *$", re.MULTILINE
 )
@@ -45,8 +44,8 @@ _LANGUAGE_CLASS = re.compile(r"[a-z]{2,4}[Aa]rticle")  # enArticle, or enarticle
 
 def is_export(text: str) -> bool:
     """Return whether a text has an article's count of words, and then its accession number."""
-    # Every text file comes through here, and this test is far quicker than the patterns.
-    if "Document" not in text and "Dokument" not in text:
+    # Every text file comes through here, and this test is far quicker than those of whole lines.
+    if not _NUMBER.search(text):
         return False
     accession = _ACCESSION.search(text)
     return bool(accession and _WORD_COUNT.search(text, 0, accession.start()))

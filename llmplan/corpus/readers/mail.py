@@ -36,7 +36,10 @@ def read(reading: Reading) -> Records:
     """Yield a record for each message."""
     export.note_export(reading, "one document a message")
     with reading.open_bytes() as stream:
-        streams.refuse_utf16(reading.source, streams.first_block(stream))
+        start = streams.first_block(stream)
+        streams.refuse_utf16(reading.source, start)
+        if b"\r" in start and b"\n" not in start:
+            raise reading.error("its lines end in CR alone. Save it with LF or CRLF line ends.")
         if reading.source.format == "mbox":
             messages = _messages_in_mailbox(reading, stream)
         else:

@@ -45,7 +45,7 @@ _OPENING = re.compile(
     r")[^\S\n]*$",
     re.MULTILINE,
 )
-_WORDS_OF_OPENING = (" DOCUMENT", "Dokument ", "Document ")
+_TRANSLATED_OPENING = re.compile(r"Do[ck]ument \d")
 _TELLING_FIELD = re.compile(
     r"^(?:(?:LENGTH|LÄNGE|LONGUEUR):\s*\d|(?:LOAD-DATE|DATE-CHARGEMENT):)", re.MULTILINE
 )
@@ -66,7 +66,7 @@ PART_OF_SEARCH = NoteKind(
 def is_export(text: str) -> bool:
     """Return whether a text is an export, and not prose that has one of its lines or quotes one."""
     # Every text file comes through here, and this test is far quicker than the pattern.
-    if not any(word in text for word in _WORDS_OF_OPENING):
+    if "DOCUMENT" not in text and not _TRANSLATED_OPENING.search(text):
         return False
     first = _OPENING.search(text)
     if not first or not _TELLING_FIELD.search(text, first.end()):

@@ -35,7 +35,9 @@ _FIELD_ABOVE_BODY = re.compile(r"(?:Section|Length|Byline|Dateline|Highlight):\s
 def is_export(text: str) -> bool:
     """Return whether a text has the heading "Body" amid the fields that Nexis puts around it."""
     # Every text file comes through here, and this test is far quicker than the patterns.
-    body = _BODY.search(text) if "Body" in text else None
+    if "Body" not in text or ("Length:" not in text and "Load-Date:" not in text):
+        return False
+    body = _BODY.search(text)
     if not body:
         return False
     if _LENGTH.search(text, max(body.start() - CHARACTERS_IN_HEAD, 0), body.start()):

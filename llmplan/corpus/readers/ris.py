@@ -22,6 +22,7 @@ class TagSet(NamedTuple):
 
     parser: Any  # rispy's
     tag: re.Pattern[str]  # matches the start of a field
+    after_tag: str  # as rispy expects it
     tags_by_column: Mapping[str, str]  # the first of them that a record has fills the column
 
     @property
@@ -32,7 +33,8 @@ class TagSet(NamedTuple):
 
 RIS = TagSet(
     rispy.RisParser,
-    re.compile(r"([A-Z][A-Z\d])  -"),
+    re.compile(r"([A-Z][A-Z\d])\s\s[-–—]\s?"),  # a word processor may have changed the dash
+    "  - ",
     {
         "title": "TI T1 CT BT",
         "abstract": "AB N2",
@@ -47,7 +49,8 @@ RIS = TagSet(
 )
 WEB_OF_SCIENCE = TagSet(
     rispy.WokParser,
-    re.compile(r"([A-Z][A-Z\d])(?: |$)"),
+    re.compile(r"([A-Z][A-Z\d])(?:\s|$)"),
+    " ",
     {
         "title": "TI",
         "abstract": "AB",
@@ -102,7 +105,11 @@ def _whole_records(
     last_line = ""  # that is not blank
     for number, line in lines:
         line = line.lstrip("\ufeff").rstrip()  # files that were joined have a mark each
-        tag = match[1] if (match := tag_set.tag.match(line)) else None
+        last_line = line or last_line
+        tag = None
+        if field := tag_set.tag.match(line):
+            tag = field[1]
+            line = tag + tag_set.after_tag + line[field.end() :]
         if tag == first_tag:
             if record:
                 break
@@ -115,7 +122,6 @@ def _whole_records(
         elif tag and tag not in ("FN", "VR", "EF"):
             problem = f"a field stands outside any record, which must open with {first_tag}"
             raise export.damaged(reading, f"line {number}", problem)
-        last_line = line or last_line
         if tag == "ER":
             yield start, record
             record = []

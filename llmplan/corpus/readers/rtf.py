@@ -22,7 +22,8 @@ REPLACEMENTS = {
     r"\listtext": r"\*\listtext",  # an automatic number or bullet
     r"\-": "{}",  # a place where a word may be hyphenated
 }
-_CONTROL_OR_HIGH_BYTE = re.compile(r"\\deleted0|\\[a-z]+|\\[\x00-\x7f]|[\x80-\xff]")
+_CONTROL = re.compile(r"\\deleted0|\\[a-z]+|\\.", re.DOTALL)
+_RAW_BYTE = re.compile(r"[\x80-\xff]")
 _ESCAPED_CHARACTER = re.compile(r"\\[\\{}]")
 _MARGIN = re.compile(r"\\(?:footnote|annotation|header[lrf]?|footer[lrf]?|shptxt)\b")
 _BLANK_LINES = re.compile(r"\n\s*\n")
@@ -38,13 +39,15 @@ def read(reading: Reading) -> Records:
 def text_of(reading: Reading, content: bytes) -> str:
     """Return the paragraphs that are not blank, with a blank line between them."""
     content = content.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not content:
+        return ""
     with reading.library_errors():
         if not content.startswith(b"{\\rtf"):
             raise ValueError(r"it does not start with {\rtf")
         # Latin-1 keeps each byte as it is. The file itself says which code page they are in.
         rtf = remove_pict_groups(content.decode("latin-1"))
         _check_is_whole(reading, rtf, content)
-        rtf = _CONTROL_OR_HIGH_BYTE.sub(_replacement, rtf)
+        rtf = _CONTROL.sub(lambda word: REPLACEMENTS.get(word[0], word[0]), _without_raw_bytes(rtf))
         text = rtf_to_text(rtf, encoding=reading.options.encoding or "cp1252")
     if _MARGIN.search(rtf):
         reading.note(MARGINS)
@@ -62,8 +65,10 @@ def _check_is_whole(reading: Reading, rtf: str, content: bytes) -> None:
         raise reading.source.error(problem, place)
 
 
-def _replacement(match: re.Match[str]) -> str:
-    piece = match[0]
-    if not piece.isascii():
-        return rf"\'{ord(piece):02x}"  # striprtf decodes only the bytes that are written so
-    return REPLACEMENTS.get(piece, piece)
+def _without_raw_bytes(rtf: str) -> str:
+    """Return RTF with its bytes outside ASCII read as UTF-8, or else left to its own code page."""
+    try:
+        return rtf.encode("latin-1").decode()
+    except UnicodeDecodeError:
+        # striprtf decodes only the bytes that are written in this way.
+        return _RAW_BYTE.sub(lambda byte: rf"\'{ord(byte[0]):02x}", rtf)

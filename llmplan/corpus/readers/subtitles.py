@@ -67,7 +67,8 @@ def read(reading: Reading) -> Records:
     if any(_TIMED_WORD.search(line) for cue in cues for line in cue.lines):
         lines = _without_repeats(reading, lines)
     request = reading.request
-    if any(folded_name(name) in TURN_COLUMNS for name in [*request.named, *request.slots]):
+    names = {folded_name(name) for name in [*request.texts, *request.slots]}
+    if request.required or names.intersection(TURN_COLUMNS):
         reading.take_for(reading.source.read_as._replace(unit="record"))
         export.note_export(reading, "one document a speaker's turn")
         turns = enumerate(_turns(lines), 1)
