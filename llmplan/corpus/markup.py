@@ -26,7 +26,7 @@ SAFE_PARSING = {
 LONGEST_ENTITY_SHOWN = 40  # characters of its name
 _RESOLVING_COMMAND = "xmllint --noent --loaddtd"  # another program's options, not keys of a plan
 
-MARGINS = NoteKind(
+WORD_MARGINS = NoteKind(
     Importance.CAVEAT,
     "Left out the notes, comments, headers and footers of {files}.",
     methods="We left out the notes, comments, headers and footers of {files}.",

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from llmplan.corpus import archives, formats
+from llmplan.corpus import archives, formats, missing
 from llmplan.corpus.archives import ArchiveMember
 from llmplan.corpus.log import FILES_NAMED, ReadLog
-from llmplan.errors import InputError, suggest
+from llmplan.errors import InputError
 from llmplan.notes import Importance, NoteKind
 from llmplan.units import listing
 from llmplan.wording import Wording
@@ -20,11 +20,7 @@ from llmplan.wording import Wording
 STANDARD_INPUT = "standard input"
 SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin", "icon\r"}
 FINISHED_MARKER = "_SUCCESS"  # the empty file that Spark leaves beside the parts of a table
-NAMES_COMPARED = 5000  # of a folder's files, to suggest one in place of a misspelt name
-LONGEST_NAME = 255  # characters that file systems allow between two slashes
-SIGNATURE_BYTES = 512
-TEXT_SHOWN = 40  # characters of a text that was given in place of a name
-_ENDS_WITH_SUFFIX = re.compile(r"\.[\w*]{1,8}\Z")
+SIGNATURE_BYTES = 512  # at the start of a file, which are compared with those of each format
 
 HIDDEN_FILES = NoteKind(
     Importance.CAVEAT,
@@ -136,12 +132,7 @@ class FileFinder:
                 yield CorpusFile(STANDARD_INPUT, typed_name, None, self._input_format)
             return
         if not typed_name.strip() or "\0" in typed_name or "://" in typed_name:
-            if len(typed_name.split()) > 1:
-                raise _text_in_place_of_name(typed_name)
-            raise InputError(
-                f"{typed_name!r} is not a file on this machine. Give a file or a folder.",
-                about=typed_name,
-            )
+            raise missing.not_a_path(typed_name)
         # Path.expanduser would raise an error on '~$draft.docx'.
         expanded = os.path.expanduser(typed_name)  # noqa: PTH111
         if not os.path.lexists(self._root / expanded):
@@ -158,13 +149,7 @@ class FileFinder:
         matches = glob.glob(pattern, root_dir=self._root, recursive=True)  # noqa: PTH207
         if not matches:
             folder = (self._root / pattern).parent
-            # Path.is_dir would raise an error on a name that is too long.
-            is_folder = os.path.isdir(folder)  # noqa: PTH112
-            neighbours = [entry.name for entry in folder.iterdir()] if is_folder else []
-            hint = suggest(Path(typed_name).name, neighbours[:NAMES_COMPARED])
-            if not hint and _reads_like_text(typed_name, self._has_several_names):
-                raise _text_in_place_of_name(typed_name)
-            raise InputError(f"There is no file {typed_name}.{hint}", about=typed_name)
+            raise missing.no_such_file(typed_name, folder, self._has_several_names)
         for match in sorted(map(Path, matches), key=lambda match: match.parts):
             path = self._root / match
             if _is_hidden(match.name) or "__MACOSX" in match.parts:
@@ -283,25 +268,6 @@ def _format_by_signature(path: Path) -> str | None:
     with path.open("rb") as stream:
         start = stream.read(SIGNATURE_BYTES)
     return next((name for name, mark in formats.SIGNATURES.items() if re.match(mark, start)), None)
-
-
-def _reads_like_text(name: str, is_one_of_several: bool) -> bool:
-    """Return whether a name that no file has is more likely a document than a mistyped path."""
-    last_part = name.rpartition("/")[2]
-    if "\n" in name or max(map(len, name.split("/"))) > LONGEST_NAME:
-        return True
-    # Chinese, Japanese and Thai put no spaces between words.
-    has_words = " " in last_part or not last_part.isascii()
-    is_word_in_list = is_one_of_several and name.isalpha()
-    return (has_words or is_word_in_list) and not _ENDS_WITH_SUFFIX.search(name)
-
-
-def _text_in_place_of_name(text: str) -> InputError:
-    """Return the error for a document that was given where a file's name belongs."""
-    shown = text if len(text) <= 2 * TEXT_SHOWN else f"{text[:TEXT_SHOWN]}..."
-    return InputError(
-        f"There is no file {shown!r}. In Python, give the texts themselves as texts=.", about=text
-    )
 
 
 def _real_path(path: Path) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from lxml import etree
 
 from llmplan.corpus import limits, streams
-from llmplan.corpus.markup import MARGINS, local_name, parse_office_part, refuse_entity
+from llmplan.corpus.markup import WORD_MARGINS, local_name, parse_office_part, refuse_entity
 from llmplan.corpus.readers import news
 from llmplan.corpus.reading import Reading, Records
 
@@ -34,7 +34,7 @@ def read(reading: Reading) -> Records:
         if "styles.xml" in archive.namelist():
             styles = parse_office_part(reading, archive, "styles.xml")  # has headers and footers
             if _text_of(reading, styles):
-                reading.note(MARGINS)
+                reading.note(WORD_MARGINS)
     yield from news.documents(reading, text)
 
 
@@ -53,7 +53,7 @@ def _text_of(reading: Reading, root: Any) -> str:
             open_paragraphs += 1 if event == "start" else -1
         elif event == "start" and tag in SKIPPED_TAGS:
             if tag in MARGIN_TAGS:
-                reading.note(MARGINS)
+                reading.note(WORD_MARGINS)
             walk.skip_subtree()
             continue
         elif event == "start" and tag in CHARACTERS_BY_TAG:

@@ -5,7 +5,7 @@ import re
 from striprtf.striprtf import remove_pict_groups, rtf_to_text
 
 from llmplan.corpus import limits, streams
-from llmplan.corpus.markup import MARGINS
+from llmplan.corpus.markup import WORD_MARGINS
 from llmplan.corpus.readers import news
 from llmplan.corpus.reading import Reading, Records
 
@@ -50,7 +50,7 @@ def text_of(reading: Reading, content: bytes) -> str:
         rtf = _CONTROL.sub(lambda word: REPLACEMENTS.get(word[0], word[0]), _without_raw_bytes(rtf))
         text = rtf_to_text(rtf, encoding=reading.options.encoding or "cp1252")
     if _MARGIN.search(rtf):
-        reading.note(MARGINS)
+        reading.note(WORD_MARGINS)
     # RTF writes an emoji as the two halves of its UTF-16 code.
     text = text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="replace")
     return _BLANK_LINES.sub("\n\n", text).strip("\n")

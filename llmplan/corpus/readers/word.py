@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from llmplan.corpus import limits, streams
-from llmplan.corpus.markup import MARGINS, local_name, parse_office_part, refuse_entity
+from llmplan.corpus.markup import WORD_MARGINS, local_name, parse_office_part, refuse_entity
 from llmplan.corpus.readers import news
 from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind
@@ -58,7 +58,7 @@ class _WordText:
             self._count_embedded(archive, name)
         body = parse_office_part(self._reading, archive, name)
         if _has_text_in_margins(archive):
-            self._reading.note(MARGINS)
+            self._reading.note(WORD_MARGINS)
         has_embedded = next(body.iter("{*}altChunk"), None) is not None
         parts_by_id = _related_parts(self._reading, archive, name) if has_embedded else {}
 
