@@ -17,7 +17,8 @@ import tempfile
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-SYSTEM = EXAMPLES / "codebook.txt"
+# A long message would favour llmplan, since the loop's `json` is slow to write it.
+SYSTEM = "Say whether this part of a speech is for the bill, against it, or neither."
 MODEL = "gpt-5.4-mini"
 WORDS_IN_TEXT = (10, 50)  # the fewest and the most
 FRAMING_TOKENS = 10  # of a request with two messages
@@ -51,8 +52,8 @@ def bare_loop(library: str, corpus: str, output: str) -> None:
     dumps = orjson.dumps if library == "orjson" else with_json
     tiktoken.load.read_file = lambda url: rank_file(Path(url).stem)
     encode = tiktoken.get_encoding("o200k_base").encode_ordinary
-    system = {"role": "system", "content": SYSTEM.read_text("utf-8").rstrip("\n")}
-    overhead = len(encode(system["content"])) + FRAMING_TOKENS
+    system = {"role": "system", "content": SYSTEM}
+    overhead = len(encode(SYSTEM)) + FRAMING_TOKENS
     tokens = 0
     Path(output).parent.mkdir(exist_ok=True)
     with Path(corpus).open(encoding="utf-8", newline="") as rows, Path(output).open("wb") as lines:
@@ -79,7 +80,9 @@ def main() -> None:
         outputs = Path(scratch, "outputs")
         os.environ |= {"LLMPLAN_CACHE": str(outputs), "TIKTOKEN_CACHE_DIR": ""}
         loop = [sys.executable, __file__, "loop"]
-        design = [corpus, "--system", SYSTEM, "-m", MODEL]
+        system = Path(scratch, "system.txt")
+        system.write_text(SYSTEM, "utf-8")
+        design = [corpus, "--system", system, "-m", MODEL]
         commands = {
             "json and tiktoken loop": [*loop, "json", corpus, outputs / "json.jsonl"],
             "  with orjson": [*loop, "orjson", corpus, outputs / "orjson.jsonl"],

@@ -28,6 +28,7 @@ from llmplan.wording import Wording
 
 # Each message that is counted by itself holds a copy of the prompt, so few are kept at a time.
 COUNTED_AT_A_TIME = 200
+COUNTING_THREADS = 2  # more would only hold texts in memory, since one thread writes them all
 
 
 class CountedFillings(NamedTuple):
@@ -71,7 +72,7 @@ class RequestStream:
         counted_batches = count_locally(
             map(itemgetter(1), to_count),
             measurements_for(self._design, [self._model_design]),
-            options.jobs,
+            options.jobs or COUNTING_THREADS,
             Engines(reference_only=options.reference),
         )
         try:
