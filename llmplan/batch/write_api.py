@@ -40,6 +40,9 @@ SERVED_NAME = NoteKind(
     "the lines name the model {name}.",
     advice="If it is served under another name, add {--set:model=NAME}.",
 )
+OTHER_NAME = NoteKind(
+    Importance.WARNING, "the planned figures are for this model, and {--set} names {name}."
+)
 JOB_NAMES_MODEL = NoteKind(
     Importance.CHOICE, "these lines name no model, so name {name} when you create the job."
 )
@@ -108,8 +111,8 @@ def file_limits(entry: Model, api: Api) -> BatchLimits:
     return entry.batch_file or _LIMITS_OF_API.get(api, _OPENAI_LIMITS)
 
 
-def api_notes(entry: Model, api: Api, name: str, *, name_was_set: bool) -> Iterator[Note]:
-    """Yield what the user must see to when the files are sent."""
+def api_notes(entry: Model, api: Api, name: str, name_set: object) -> Iterator[Note]:
+    """Yield what the user must see to when the files are sent. `name_set` is from --set."""
     usual = _usual_api(entry)
     is_alike = {usual, api} <= {"openai", "responses", "azure"}
     if entry.provider and usual and usual != api and not is_alike:
@@ -120,8 +123,10 @@ def api_notes(entry: Model, api: Api, name: str, *, name_was_set: bool) -> Itera
         "gemini": JOB_NAMES_MODEL,
         "mistral": JOB_NAMES_MODEL,
     }
-    if api in kinds and not name_was_set:
+    if name_set is None and api in kinds:
         yield kinds[api].note(name=name)
+    if name_set not in (None, name) and api not in ("azure", "vllm"):
+        yield OTHER_NAME.note(name=name_set)
 
 
 def _usual_api(entry: Model) -> Api | None:

@@ -12,12 +12,7 @@ from llmplan.batch.write_earlier import AnswerTable, files_for_slots
 from llmplan.batch.write_options import WritingOptions
 from llmplan.batch.write_planned import planned_figures
 from llmplan.batch.write_result import RequestFileRow, RequestsResult
-from llmplan.batchfiles.manifest import (
-    FORMAT,
-    MANIFEST_NAME,
-    Manifest,
-    RequestFile,
-)
+from llmplan.batchfiles.manifest import FORMAT, MANIFEST_NAME, Manifest, RequestFile
 from llmplan.batchfiles.write_files import FileLimits, IndexWriter, RequestFileWriter
 from llmplan.batchfiles.write_folder import atomic_folder, check_new_folder
 from llmplan.catalogue.catalogue import Catalogue
@@ -120,11 +115,10 @@ class BatchWriter:
             mode="json", include={"set", "queue_limit", "sample", "earlier"}, exclude_none=True
         )
         resolved["date"] = self._day.isoformat()
-        provenance, *others = [
-            each.provenance(self._catalogue, **resolved) for each in self._designs
-        ]
-        if others:
-            provenance = Provenance.of_several([({}, each) for each in (provenance, *others)])
+        parts = [design.provenance(self._catalogue, **resolved) for design in self._designs]
+        provenance = parts[0]
+        if len(parts) > 1:
+            provenance = Provenance.of_several([({}, part) for part in parts])
         inputs = dict(provenance.inputs)
         for table in self._answers.values():
             inputs |= table.hashes
@@ -132,6 +126,7 @@ class BatchWriter:
 
     def _manifest(self, files: list[RequestFile]) -> Manifest:
         provenance = self._provenance()
+        figures = [design.tally.figures() for design in self._designs]
         return Manifest(
             format=FORMAT,
             llmplan=__version__,
@@ -139,9 +134,7 @@ class BatchWriter:
             model=self._model.id,
             task=self._task,
             files=files,
-            planned=planned_figures(
-                [design.tally.figures() for design in self._designs], self._day
-            ),
+            planned=planned_figures(figures, self._day),
             settings=dict(provenance.settings),
             inputs=dict(provenance.inputs),
             catalogue=dict(provenance.catalogue),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from llmplan.batch.write_api import api_notes, check_messages, choose_api
+from llmplan.batch.write_api import OPENAI_AND_AZURE, api_notes, check_messages, choose_api
 from llmplan.batch.write_documents import DocumentSource, with_answers_as_cells
 from llmplan.batch.write_earlier import AnswerTable
 from llmplan.batch.write_fillings import Filling
@@ -80,17 +80,17 @@ class DesignWriter:
         chooser = SettingsChooser(self._design, self._model_design, self.api, self._generation)
         settings = chooser.settings()
         # OpenAI's models take log probabilities just when they take a temperature.
-        if further.get("logprobs") or further.get("top_logprobs"):
+        wants_logprobs = further.get("logprobs") or further.get("top_logprobs")
+        if wants_logprobs and self.entry.provider in OPENAI_AND_AZURE:
             chooser.check_taken("temperature", "logprobs")
         self._setting_notes = [
             *chooser.notes(),
-            *api_notes(self.entry, self.api, settings.model, name_was_set="model" in further),
+            *api_notes(self.entry, self.api, settings.model, further.get("model")),
         ]
         body = with_further_keys(settings_as_json(settings), settings, further)
         self._lines = LineWriter(settings, body, model.id)
-        self._stream = RequestStream(
-            self._design, self._model_design, self._trial_request(settings)
-        )
+        trial = self._trial_request(settings)
+        self._stream = RequestStream(self._design, self._model_design, trial)
         self.tally = RequestTally(self._design, self._model_design, day)
         self._source = DocumentSource(given.design, answers, writing.sample)
 

@@ -36,6 +36,11 @@ OWN_LIMIT = NoteKind(
 EFFORT_AS_BUDGET = NoteKind(
     Importance.CHOICE, "takes no level of effort, so {effort} is a budget of {budget:,} tokens."
 )
+REASONING_IS_OFF = NoteKind(
+    Importance.WARNING,
+    "the planned figures include reasoning, which these requests do not switch on.",
+    advice="{--reasoning-effort} does.",
+)
 LOOSE_SCHEMA = NoteKind(
     Importance.WARNING,
     "a schema is enforced only if each of its objects requires all its properties and has "
@@ -97,6 +102,8 @@ class SettingsChooser:
             yield OWN_LIMIT.note(limit=limit)
         if self._thinking_budget:
             yield EFFORT_AS_BUDGET.note(effort=self._effort, budget=self._thinking_budget)
+        if self._entry.effort(self._effort) == "none" and self.model_design.answers.reasoning.point:
+            yield REASONING_IS_OFF.note()
         if self._schema and not self._schema["strict"] and self.api not in ("gemini", "vllm"):
             yield LOOSE_SCHEMA.note()
         if self.api == "responses" and limit and limit < LEAST_LIMIT_ON_RESPONSES:

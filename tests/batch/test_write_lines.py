@@ -253,6 +253,26 @@ def test_a_schema_that_strict_mode_would_refuse_is_not_strict(written):
     assert written("gpt-4.1", schema)["body"]["response_format"]["json_schema"]["strict"] is False
 
 
+def test_a_schemas_file_may_give_its_name_and_say_that_it_is_not_strict(written):
+    named = {"name": "topics", "schema": SCHEMA, "strict": False}
+    assert written("gpt-4.1", named)["body"]["response_format"]["json_schema"] == named
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "warning"),
+    [
+        ("gpt-4.1-mini", {"set": "model=gpt-4.1"}, "--set names gpt-4.1"),
+        ("gpt-4.1-mini", {"set": "service_tier=priority"}, "planned figures may lack"),
+        ("gpt-4.1-mini", {"set": "seed=1", "runs": 2}, "the same seed"),
+        ("gpt-4.1-mini", {"api": "gemini"}, "takes the lines of --api openai"),
+        ("gpt-5.4", {"reasoning_tokens": 300}, "do not switch on"),
+    ],
+)
+def test_requests_that_may_not_run_as_planned_get_a_note(model, options, warning):
+    notes = write_requests(texts=[TEXT], model=model, show=True, **options).notes
+    assert any(warning in note for note in notes)
+
+
 @pytest.mark.parametrize(
     ("model", "options", "problem"),
     [
