@@ -25,7 +25,7 @@ from llmplan.counting.distortion import Distortion, can_distort, measure_distort
 from llmplan.counting.layout import Layout, RowHistogram
 from llmplan.counting.lengths import Group
 from llmplan.ranges import SCENARIOS, Range, Scenario
-from llmplan.tokenizers.base import Ints, Tokenizer, Vocabulary, VocabularyFile
+from llmplan.tokenizers.base import Encoded, Ints, Tokenizer, Vocabulary, VocabularyFile
 from llmplan.tokenizers.load import count_texts, counts_from, load_vocabulary
 
 T = TypeVar("T")
@@ -135,12 +135,12 @@ def count_batch(
 
     counts: dict[Tokenizer, Range[Ints]] = {}
     distortions: dict[Tokenizer, Distortion] = {}
-    text_tokens: dict[VocabularyFile, Ints] = {}
+    encoded_texts: dict[VocabularyFile, Encoded] = {}
     for source in dict.fromkeys(tokenizer.source for tokenizer in measurements.tokenizers):
         # The texts are encoded once for all the tokenizers that share a vocabulary.
         engine = engine_for(source)
         encoded = engine.encode(texts)
-        text_tokens[source] = encoded.lengths
+        encoded_texts[source] = encoded
         sharing = [tokenizer for tokenizer in measurements.tokenizers if tokenizer.source == source]
         for tokenizer in sharing:
             counts[tokenizer] = counts_from(tokenizer, encoded, texts)
@@ -151,7 +151,7 @@ def count_batch(
     slots = {}
     if layouts := measurements.counted_layouts:
         cells = BatchCells(documents, measurements.slot_columns)
-        slots = count_slots(cells, layouts, engine_for, text_tokens)
+        slots = count_slots(cells, layouts, engine_for, encoded_texts)
 
     return CountedDocuments(
         group_names=group_names,
@@ -176,7 +176,7 @@ def count_row(layout: Layout, text: str | None, cells: Mapping[str, str]) -> Ran
     row = tuple(_unless_blank(cells.get(name, "")) for name in columns.names)
     text = max(row, key=len, default="") if text is None else _unless_blank(text)
     batch_cells = BatchCells([with_cells(text, "", None, row)], columns)
-    slots = count_slots(batch_cells, [layout], load_vocabulary, text_tokens={})[layout]
+    slots = count_slots(batch_cells, [layout], load_vocabulary, encoded_texts={})[layout]
     tokens = count_texts(layout.tokenizer, [text])
     histograms = [
         RowHistogram.each_once(

@@ -13,8 +13,9 @@ from llmplan.corpus.columns import SlotColumns
 from llmplan.corpus.read import Document
 from llmplan.counting.joins import NOT_COUNTED, JoinCounter
 from llmplan.counting.layout import DOCUMENT, Layout, Slot
+from llmplan.counting.token_sums import TokenAdder, TokenSums
 from llmplan.ranges import Range, Scenario
-from llmplan.tokenizers.base import Ints, Tokenizer, Vocabulary, VocabularyFile
+from llmplan.tokenizers.base import Encoded, Ints, Tokenizer, Vocabulary, VocabularyFile
 from llmplan.tokenizers.load import counts_from
 
 T = TypeVar("T")
@@ -84,25 +85,31 @@ def count_slots(
     cells: BatchCells,
     layouts: Sequence[Layout],
     engine_for: Callable[[VocabularyFile], Vocabulary],
-    text_tokens: Mapping[VocabularyFile, Ints],
+    encoded_texts: Mapping[VocabularyFile, Encoded],
 ) -> dict[Layout, SlotCounts]:
     """Return the counts of a batch's slots under each layout.
 
-    `text_tokens` has the documents' tokens in those vocabularies that have just counted them.
+    `encoded_texts` has the documents' ids in those vocabularies that have just counted them.
     """
     counts: dict[Layout, SlotCounts] = {}
     for source in dict.fromkeys(layout.tokenizer.source for layout in layouts):
         sharing = [layout for layout in layouts if layout.tokenizer.source == source]
-        of_texts = text_tokens.get(source, np.full(cells.rows, NOT_COUNTED))
-        counts |= _count_in_vocabulary(cells, sharing, engine_for(source), of_texts)
+        counts |= _count_in_vocabulary(
+            cells, sharing, engine_for(source), encoded_texts.get(source)
+        )
     return counts
 
 
 def _count_in_vocabulary(
-    cells: BatchCells, layouts: Sequence[Layout], engine: Vocabulary, text_tokens: Ints
+    cells: BatchCells, layouts: Sequence[Layout], engine: Vocabulary, texts: Encoded | None
 ) -> dict[Layout, SlotCounts]:
     """Return the counts under layouts that share a vocabulary, which encodes each cell once."""
-    in_vocabulary = {DOCUMENT: text_tokens}
+    adder = TokenAdder(layout.tokenizer for layout in layouts)
+    if texts is None and adder.fitted:  # an estimate needs the weights of the whole text
+        texts = engine.encode(cells.fillings[DOCUMENT])
+    not_counted = np.full(cells.rows, NOT_COUNTED)
+    of_texts = adder.add_up(texts) if texts else TokenSums(not_counted[np.newaxis], not_counted)
+    in_vocabulary = {DOCUMENT: of_texts}
     in_tokenizer: dict[Tokenizer, dict[Slot, Range[Ints]]] = defaultdict(dict)
     for slot, column in cells.beside_text.items():
         tokenizers = {layout.tokenizer for layout in layouts if slot in layout.slots}
@@ -111,18 +118,21 @@ def _count_in_vocabulary(
         # Cells repeat where a column holds labels, and where --split shares one among many pieces.
         distinct, positions = each_distinct_once(column)
         encoded = engine.encode(distinct)
-        of_cells = encoded.lengths[positions]
-        in_vocabulary[slot] = np.where(cells.holds_text[slot], text_tokens, of_cells)
+        of_cells = adder.add_up(encoded).at(positions)
+        in_vocabulary[slot] = TokenSums(
+            np.where(cells.holds_text[slot], of_texts.sums, of_cells.sums),
+            np.where(cells.holds_text[slot], of_texts.first_ids, of_cells.first_ids),
+        )
         for tokenizer in tokenizers:
             counts = counts_from(tokenizer, encoded, distinct)
             in_tokenizer[tokenizer][slot] = counts.map(itemgetter(positions))
 
-    joins = JoinCounter(layouts[0].tokenizer.source, engine, cells.fillings, in_vocabulary)
+    joins = JoinCounter(layouts[0].tokenizer.source, engine, adder, cells.fillings, in_vocabulary)
     return {
         layout: SlotCounts(
             copies=cells.copies(layout),
             cells=_tokens_in_slots(cells, layout, in_tokenizer[layout.tokenizer]),
-            joins=joins.joins(layout.texts),
+            joins=joins.joins(layout.tokenizer, layout.texts),
         )
         for layout in layouts
     }

@@ -19,18 +19,28 @@ So does a short cell, whose tokens are known already, and which is quicker to to
 Each part keeps its own start and end. So white space is stripped from the shortened message just as
 from the real one, and what a tokenizer does to the start of a text (SentencePiece adds a space)
 is the same in both.
+
+An estimate (see `tokenizers/estimate.py`) is not a sum of its parts' estimates, since each of those
+is rounded and has an opening. But its tokens' weights add up just as their number does. So the
+same formula gives the whole message's weights, and those give its estimate.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, repeat
+from typing import TypeVar
 
 import numpy as np
 
 from llmplan.counting.boundaries import LETTER_OR_DIGIT, word_enders
 from llmplan.counting.layout import FilledText, Slot
-from llmplan.tokenizers.base import Ints, Vocabulary, VocabularyFile
+from llmplan.counting.token_sums import TokenAdder, TokenSums
+from llmplan.tokenizers.base import Ints, Tokenizer, Vocabulary, VocabularyFile
+from llmplan.tokenizers.estimate import composed_forms
 from llmplan.tokenizers.fast import FastVocabulary
+from llmplan.tokenizers.load import count_texts
+
+T = TypeVar("T")
 
 NOT_COUNTED = -1  # in place of a text's tokens
 # The characters up to which a cell or a document is left whole, on each engine.
@@ -44,49 +54,54 @@ COPIED_CHARACTERS = 2**20
 class JoinCounter:
     """Counts the joins of a batch of rows in one vocabulary.
 
-    `fillings` has what each row puts in each slot. `known_tokens` has the tokens of each such text
-    alone, or `NOT_COUNTED`.
+    `fillings` has what each row puts in each slot, and `known` the sums of each such text alone.
     """
 
     def __init__(
         self,
         source: VocabularyFile,
         engine: Vocabulary,
+        adder: TokenAdder,
         fillings: Mapping[Slot, Sequence[str]],
-        known_tokens: Mapping[Slot, Ints],
+        known: Mapping[Slot, TokenSums],
     ) -> None:
         self._engine = engine
+        self._adder = adder
         self._fillings = fillings
-        self._known_tokens = known_tokens
+        self._known = known
         self._rows = max(map(len, fillings.values()))
         self._shorten = _shortener(word_enders(source))
         self._shortened: dict[Slot, tuple[list[str], Ints]] = {}
-        self._joins: dict[FilledText, Ints] = {}
+        self._decomposed: dict[Slot, list[int]] = {}
+        self._joins: dict[FilledText, TokenSums] = {}
 
-    def joins(self, texts: Iterable[FilledText]) -> Ints:
+    def joins(self, tokenizer: Tokenizer, texts: Iterable[FilledText]) -> Ints:
         """Return each row's joins, summed over these texts."""
         total = np.zeros(self._rows, np.int64)
         for text in texts:
             if text not in self._joins:
                 self._joins[text] = self._joins_of(text)
-            total += self._joins[text]
+            if tokenizer.estimator in self._adder.fitted:
+                total += self._estimated_joins(tokenizer, text)
+            else:
+                total += self._joins[text].tokens
         return total
 
-    def _joins_of(self, text: FilledText) -> Ints:
+    def _joins_of(self, text: FilledText) -> TokenSums:
+        """Return each row's whole text's sums less those of its parts, and its first token."""
         before = self._shorten(text.before)
         after = self._shorten(text.after)
-        literals = [before, after]
+        shortened = [part if isinstance(part, Slot) else self._shorten(part) for part in text.parts]
+        literals = [before, after, *(part for part in shortened if isinstance(part, str))]
+        sums_of_parts = self._sums(literals).sums.sum(axis=1, keepdims=True)
         parts: list[Iterable[str]] = [repeat("", self._rows)]  # each with a string for every row
-        tokens_of_parts = np.zeros(self._rows, np.int64)
-        for part in text.parts:
+        for part in shortened:
             if isinstance(part, Slot):
-                fillings, tokens = self._shortened_fillings(part)
+                fillings, sums = self._shortened_fillings(part)
                 parts.append(fillings)
-                tokens_of_parts += tokens
+                sums_of_parts = sums_of_parts + sums
             else:
-                literals.append(self._shorten(part))
-                parts.append(repeat(literals[-1], self._rows))
-        tokens_of_parts += self._engine.encode(literals).lengths.sum()
+                parts.append(repeat(part, self._rows))
 
         messages: Iterator[str] = map("".join, zip(*parts, strict=True))
         if text.strip_start:
@@ -95,27 +110,70 @@ class JoinCounter:
             messages = map(str.rstrip, messages)
         if before or after:
             messages = (before + message + after for message in messages)
-        rows_at_a_time = 1 + COPIED_CHARACTERS // (1 + sum(map(len, literals)))
-        tokens_of_messages = [np.zeros(0, np.int64)]
-        while some_messages := list(islice(messages, rows_at_a_time)):
-            tokens_of_messages.append(self._engine.encode(some_messages).lengths)
-        return np.concatenate(tokens_of_messages) - tokens_of_parts
+        slices = [self._sums([]), *map(self._sums, _in_slices(messages, literals))]
+        sums_of_messages = np.hstack([each.sums for each in slices])
+        first_ids = np.hstack([each.first_ids for each in slices])
+        return TokenSums(sums_of_messages - sums_of_parts, first_ids)
+
+    def _estimated_joins(self, tokenizer: Tokenizer, text: FilledText) -> Ints:
+        """Return the estimate for each row's whole text, less the estimates for its parts."""
+        assert tokenizer.estimator
+        literals = [part for part in text.parts if isinstance(part, str)]
+        slots = [part for part in text.parts if isinstance(part, Slot)]
+        of_literals = self._sums(literals)
+        sums = self._joins[text].sums + of_literals.sums.sum(axis=1, keepdims=True)
+        sums += sum(self._known[slot].sums for slot in slots)
+        whole = TokenSums(sums, self._joins[text].first_ids)
+        joins = self._adder.estimate(tokenizer.estimator, whole)
+        joins -= self._adder.estimate(tokenizer.estimator, of_literals).sum()
+        for slot in slots:
+            joins -= self._adder.estimate(tokenizer.estimator, self._known[slot])
+
+        # The estimate for decomposed Unicode is no sum over its tokens, so it is made in full.
+        decomposed = {row for slot in slots for row in self._decomposed_rows(slot)}
+        rows = range(self._rows) if composed_forms(literals) else sorted(decomposed)
+        for some in _in_slices(rows, literals):
+            parts = [
+                [part if isinstance(part, str) else self._fillings[part][row] for row in some]
+                for part in text.parts
+            ]
+            messages = list(map("".join, zip(*parts, strict=True)))
+            of_parts = sum(count_texts(tokenizer, part).point for part in parts)
+            joins[some] = count_texts(tokenizer, messages).point - of_parts
+        return joins
+
+    def _decomposed_rows(self, slot: Slot) -> list[int]:
+        if slot not in self._decomposed:
+            self._decomposed[slot] = list(composed_forms(self._fillings[slot]))
+        return self._decomposed[slot]
 
     def _shortened_fillings(self, slot: Slot) -> tuple[list[str], Ints]:
-        """Return what each row puts in a slot, shortened if it is long, and the tokens of that."""
+        """Return what each row puts in a slot, shortened if it is long, and the sums of that."""
         if slot in self._shortened:
             return self._shortened[slot]
         is_fast = isinstance(self._engine, FastVocabulary)
         short = SHORT_ON_FAST_ENGINE if is_fast else SHORT_ON_REFERENCE
         texts = list(self._fillings[slot])
-        tokens = self._known_tokens[slot].copy()
+        known = self._known[slot]
         is_long = np.fromiter(map(len, texts), np.int64, len(texts)) > short
-        positions = np.flatnonzero(is_long | (tokens == NOT_COUNTED)).tolist()
+        positions = np.flatnonzero(is_long | (known.tokens == NOT_COUNTED)).tolist()
         for position in positions:
             texts[position] = self._shorten(texts[position])
-        tokens[positions] = self._engine.encode([texts[position] for position in positions]).lengths
-        self._shortened[slot] = texts, tokens
-        return texts, tokens
+        sums = known.sums.copy()
+        sums[:, positions] = self._sums([texts[position] for position in positions]).sums
+        self._shortened[slot] = texts, sums
+        return texts, sums
+
+    def _sums(self, texts: Sequence[str]) -> TokenSums:
+        return self._adder.add_up(self._engine.encode(texts))
+
+
+def _in_slices(rows: Iterable[T], literals: Sequence[str]) -> Iterator[list[T]]:
+    """Yield as many rows at a time as may each have a copy of these literals."""
+    rows_at_a_time = 1 + COPIED_CHARACTERS // (1 + sum(map(len, literals)))
+    rows = iter(rows)
+    while some_rows := list(islice(rows, rows_at_a_time)):
+        yield some_rows
 
 
 def _shortener(enders: str) -> Callable[[str], str]:

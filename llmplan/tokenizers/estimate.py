@@ -34,6 +34,8 @@ METHOD_VERSION = 3  # part of the fingerprint: raise it with any change to the a
 WEIGHT_UNITS_PER_TOKEN = 64
 OPENING_UNITS_PER_TOKEN = 8
 _PERCENT = 100
+ENDS: tuple[Scenario, ...] = ("low", "high")  # each has its own weights
+NO_TOKEN = -1  # in place of an id
 
 # The errors of single tokens partly cancel in a sum, so a short text strays further from the
 # average. These multiply the square root of its length. They were chosen with the held-out
@@ -87,23 +89,48 @@ def _rounded(tokens: Floats) -> Ints:
     return np.rint(tokens).astype(np.int64)
 
 
-def _weighted_sums(estimator: str, encoded: Encoded) -> Range[Floats]:
-    """Return each text's sum of low weights, its sum of high weights, and their midpoint."""
+def added_weights(estimator: str, encoded: Encoded) -> Ints:
+    """Return a row with each text's sum of low weights, and a row with its sum of high ones.
+
+    They are whole numbers, with no opening, so those of a text's pieces can be added up exactly.
+    """
     has_tokens = encoded.lengths > 0
     starts = (np.cumsum(encoded.lengths) - encoded.lengths)[has_tokens]
     ids = encoded.ids.astype(np.intp)
-
-    def add_up(end: Scenario) -> Floats:
-        tokens = np.zeros(len(encoded.lengths))
+    added = np.zeros((len(ENDS), len(encoded.lengths)), np.int64)
+    for row, end in zip(added, ENDS, strict=True):
         if has_tokens.any():
-            weights = _load_weights(estimator)[end]
-            hundredths = np.add.reduceat(weights.anywhere.take(ids), starts, dtype=np.int64)
-            opening = weights.opening[ids[starts]]
-            tokens[has_tokens] = hundredths / (_PERCENT * WEIGHT_UNITS_PER_TOKEN) + opening
-        return tokens.clip(min=0)
+            weights = _load_weights(estimator)[end].anywhere.take(ids)
+            row[has_tokens] = np.add.reduceat(weights, starts, dtype=np.int64)
+    return added
 
-    low = add_up("low")
-    high = add_up("high")
+
+def first_ids(encoded: Encoded) -> Ints:
+    """Return the id of each text's first token, or `NO_TOKEN` for a text that has none."""
+    has_tokens = encoded.lengths > 0
+    starts = np.cumsum(encoded.lengths) - encoded.lengths
+    ids = np.full(len(starts), NO_TOKEN)
+    ids[has_tokens] = encoded.ids[starts[has_tokens]]
+    return ids
+
+
+def point_from_weights(estimator: str, added: Ints, first: Ints) -> Ints:
+    """Return what a fitted estimator gives for texts that are not decomposed, without the texts."""
+    return np.maximum(_rounded(_with_openings(estimator, added, first).point), first != NO_TOKEN)
+
+
+def _weighted_sums(estimator: str, encoded: Encoded) -> Range[Floats]:
+    return _with_openings(estimator, added_weights(estimator, encoded), first_ids(encoded))
+
+
+def _with_openings(estimator: str, added: Ints, first: Ints) -> Range[Floats]:
+    """Return each text's tokens under the low weights and under the high, and their midpoint."""
+
+    def tokens(end: Scenario, hundredths: Ints) -> Floats:
+        opening = np.where(first == NO_TOKEN, 0, _load_weights(estimator)[end].opening[first])
+        return (hundredths / (_PERCENT * WEIGHT_UNITS_PER_TOKEN) + opening).clip(min=0)
+
+    low, high = map(tokens, ENDS, added)
     return Range((low + high) / 2, low, high)
 
 
@@ -129,7 +156,7 @@ def _allow_for_decomposed_text(
     estimator: str, sums: Range[Floats], texts: Sequence[str], o200k_base: Vocabulary
 ) -> None:
     """Correct the sums, in place, for texts that store letters and their marks apart."""
-    composed_texts = _composed_forms(texts)
+    composed_texts = composed_forms(texts)
     if not composed_texts:
         return
     positions = list(composed_texts)
@@ -147,7 +174,7 @@ def _allow_for_decomposed_text(
     sums.high[positions] *= 1 + np.minimum(_RISE_PER_SHARE_REMOVED * share_removed, _LARGEST_RISE)
 
 
-def _composed_forms(texts: Sequence[str]) -> dict[int, str]:
+def composed_forms(texts: Sequence[str]) -> dict[int, str]:
     """Return the NFC form of each decomposed text, by the text's position."""
     forms = {}
     for position, text in enumerate(texts):

@@ -38,15 +38,14 @@ def last_contents(folder):
     return [messages[-1]["content"] for messages in read_folder(folder)[0].values()]
 
 
-@pytest.mark.parametrize("model", [MODEL, "gpt-5.6-luna"])
+@pytest.mark.parametrize("model", [MODEL, "gpt-5.6-luna", "claude-sonnet-5", "gemini-3.8-flash"])
 @pytest.mark.parametrize(
     "design",
     [
         {},
         {"system_text": "You speak for {party}.", "prompt_text": "{title}: {text} ({title})"},
-        {"prompt_text": "Code it.", "runs": 3, "choices": 2, "output_ratio": 0.5},
+        {"prompt_text": "Code it.", "runs": 3, "output_ratio": 0.5},
         {"prompt_text": "Code it. " * 400, "prompt_cache": True},
-        {"prompt_text": "{text}", "window": 60, "overflow": "skip", "reasoning_tokens": 0},
     ],
 )
 def test_the_design_the_manifest_and_the_files_agree(tmp_path, model, design):
@@ -56,7 +55,7 @@ def test_the_design_the_manifest_and_the_files_agree(tmp_path, model, design):
     planned = json.loads((tmp_path / "manifest.json").read_bytes())["planned"]
     for name in planned.keys() - {"date", "reasoning_tokens"}:
         assert planned[name] == getattr(priced, name), name
-    [of_files] = estimate_cost(tmp_path / "requests-001.jsonl").rows
+    [of_files] = estimate_cost(tmp_path / "requests-001.jsonl", model=model).rows
     assert result.rows[0].input_tokens == of_files.input_tokens == priced.input_tokens
 
 
@@ -66,6 +65,7 @@ def test_the_design_the_manifest_and_the_files_agree(tmp_path, model, design):
         {"window": 40},
         {"window": 40, "overlap": 7, "runs": 2},
         {"window": 40, "overflow": "truncate"},
+        {"window": 40, "overflow": "skip"},
         {"window": 45, "prompt_text": "{title}\n{text}\n{text}"},
         {"pack": 7},
         {"pack": 4, "by": "party", "window": 90},

@@ -181,7 +181,7 @@ def test_long_prompts_and_documents_are_not_tokenized_again(sentence):
     )
 
 
-def test_an_estimator_has_its_own_cells_and_the_vocabularys_joins():
+def test_an_estimator_has_its_own_cells():
     exact = find_tokenizer("o200k_base")
     estimated = replace(exact, estimator="claude-v4.7")
     texts = (FilledText(("Title: ", Slot("a"), Slot("b"), " ", DOCUMENT, Slot("a"), DOCUMENT)),)
@@ -192,7 +192,38 @@ def test_an_estimator_has_its_own_cells_and_the_vocabularys_joins():
     alone = count_texts(estimated, ["Order, order", cells["a"]])
     for histogram, (text, cell) in zip(ends, alone, strict=True):
         assert (histogram.text, histogram.cells) == (text, 2 * cell)
-        assert histogram.joins == row.point.joins
+
+
+@pytest.mark.parametrize("text_is_counted", [True, False])
+@pytest.mark.parametrize("has_text", [True, False])
+def test_an_estimate_from_parts_is_that_of_the_whole_message(text_is_counted, has_text):
+    draw = random.Random(0)
+    # An accent may be stored apart from its letter, but not in another part of the message.
+    pieces = [piece.replace("\u0301", "e\u0301") for piece in PIECES]
+
+    def text():
+        return "".join(draw.choices(pieces, k=draw.choice([0, 1, 2, 10, 30])))
+
+    names = ("claude-v3", "gemini", "unknown", None)
+    tokenizers = [replace(find_tokenizer("o200k_base"), estimator=name) for name in names]
+    for _ in range(10):
+        parts = (text(), Slot("a"), text(), DOCUMENT if has_text else Slot("a"), Slot("b"), text())
+        layouts = [Layout(tokenizer, (FilledText(parts),)) for tokenizer in tokenizers]
+        rows = [(text() + ".", text()) for _ in range(30)]
+        texts = [text() + "." if has_text else max(row, key=len) for row in rows]
+        documents = [with_cells(one, "", None, row) for one, row in zip(texts, rows, strict=True)]
+        counting = tuple(tokenizers) if text_is_counted else ()
+        batch = count_batch(documents, Measurements(counting, layouts=layouts, has_text=has_text))
+        messages = [
+            parts[0] + a + parts[2] + (one if has_text else a) + b + parts[5]
+            for one, (a, b) in zip(texts, rows, strict=True)
+        ]
+        for layout in layouts:
+            slots = batch.slots[layout]
+            added = slots.copies * count_texts(layout.tokenizer, texts).point
+            added += slots.cells.point + slots.joins
+            literals = count_texts(layout.tokenizer, [parts[0], parts[2], parts[5]]).point.sum()
+            assert (literals + added == count_texts(layout.tokenizer, messages).point).all()
 
 
 def test_one_row_without_a_text_takes_its_first_longest_cell():
