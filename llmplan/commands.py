@@ -21,6 +21,14 @@ COMMANDS = {
     "scaling fit": ("scaling.fit", "fit_scaling"),
     "scaling predict": ("scaling.laws", "predict_loss"),
     "scaling allocate": ("scaling.laws", "allocate_compute"),
+    "probe perplexity": ("probe.perplexity.measure", "measure_perplexity"),
+    "probe labels": ("probe.labels.score", "score_labels"),
+    "probe next": ("probe.next_token", "predict_next_token"),
+    "probe generate": ("probe.generate", "generate_text"),
+    "probe attention": ("probe.attention", "show_attention"),
+    "probe similar": ("probe.vectors.similar", "find_similar"),
+    "probe analogy": ("probe.vectors.analogy", "solve_analogy"),
+    "probe project": ("probe.vectors.project", "project_texts"),
     "models list": ("manage.listing", "list_models"),
     "models show": ("manage.listing", "show_model"),
     "models add": ("manage.add", "add_model"),
@@ -41,6 +49,15 @@ Examples:
   llmplan scaling fit runs.csv --x parameters --x tokens --y loss
   llmplan scaling predict --parameters 7B --tokens 140B
   llmplan scaling allocate --gpu h100 --gpu-hours 10k
+""",
+    "probe": """See how a small open model behaves on your own text.
+
+\b
+Examples:
+  llmplan probe perplexity speeches.csv --by party -m gpt2
+  llmplan probe labels answers.csv --prompt codebook.txt --labels yes,no -m smollm2-135m
+  llmplan probe next "The capital of France is" -m gpt2
+  llmplan probe similar speeches.csv --query "public health" -m tfidf
 """,
     "models": """Look through the catalogue of models, or add to it.
 

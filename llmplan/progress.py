@@ -7,6 +7,8 @@ Listener = Callable[[int, float | None], None]  # takes what `report` is given
 
 # Whoever wants to show progress sets this for as long as the work lasts.
 listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
+# Likewise, whoever wants to pass on what is about to happen.
+announcer: ContextVar[Callable[[str], None] | None] = ContextVar("announcer", default=None)
 
 
 def report(documents: int, share: float | None) -> None:
@@ -14,3 +16,10 @@ def report(documents: int, share: float | None) -> None:
     listen = listener.get()
     if listen:
         listen(documents, share)
+
+
+def announce(message: str) -> None:
+    """Tell any announcer of a download or a long run, while there is still time to stop it."""
+    say = announcer.get()
+    if say:
+        say(message)

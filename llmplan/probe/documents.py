@@ -1,0 +1,86 @@
+"""The documents that a command probes. A model takes so long over each that they fit in memory."""
+
+import heapq
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from llmplan.corpus.options import CorpusOptions
+from llmplan.corpus.read import Corpus, Document
+from llmplan.counting.lengths import Group
+from llmplan.errors import InputError
+from llmplan.notes import Importance, Note, NoteKind
+from llmplan.probe.options import DocumentOptions
+from llmplan.units import plural
+
+EMPTY_LEFT_OUT = NoteKind(
+    Importance.CAVEAT,
+    "Left out {documents} with no text.",
+    methods="We left out {documents} with no text.",
+)
+SAMPLED = NoteKind(
+    Importance.CAVEAT,
+    "The figures come from a random sample of {drawn:,} of the {documents:,} documents.",
+)
+
+
+@dataclass(frozen=True)
+class ProbedCorpus:
+    """The documents that have text, or a sample of them, and what they were read from."""
+
+    documents: Sequence[Document]  # in the corpus's order
+    sizes: Mapping[Group, int]  # documents before any sampling; the key None is the whole corpus
+    notes: Sequence[Note]
+    hashes: Mapping[str, str]  # each input's SHA-256, by its name
+    files: Sequence[Path]  # which no output may replace
+    packages: Sequence[str]  # the readers whose version could change the documents
+
+
+def open_corpus(options: DocumentOptions, root: Path = Path()) -> Corpus:
+    """Return the corpus that the options name, not yet read. Relative paths start at `root`."""
+    if options.words:
+        return Corpus(CorpusOptions(texts=options.words), ids=True)
+    return Corpus(options, ids=True, root=root)
+
+
+def read_documents(options: DocumentOptions, corpus: Corpus | None = None) -> ProbedCorpus:
+    """Return the documents of a corpus or of --words. A caller that has opened it gives it here."""
+    corpus = corpus or open_corpus(options)
+    sizes: Counter[Group] = Counter()
+    empty = 0
+
+    def with_text() -> Iterator[Document]:
+        nonlocal empty
+        for document in corpus.documents():
+            if not document.text:
+                empty += 1
+                continue
+            sizes.update({None, document.group})
+            yield document._replace(id=document.text) if options.words else document
+
+    if options.sample:
+        documents = _random_sample(with_text(), options.sample, options.seed)
+    else:
+        documents = list(with_text())
+
+    notes = corpus.notes()
+    if not documents:
+        raise InputError("The corpus has no document with any text.")
+    if empty:
+        notes.append(EMPTY_LEFT_OUT.note(documents=plural(empty, "document")))
+    if len(documents) < sizes[None]:
+        notes.append(SAMPLED.note(drawn=len(documents), documents=sizes[None]))
+    return ProbedCorpus(documents, sizes, notes, corpus.hashes(), corpus.files, corpus.packages())
+
+
+def _random_sample(documents: Iterable[Document], size: int, seed: int) -> list[Document]:
+    """Return a uniform sample, in the corpus's order, without ever holding more than the sample.
+
+    Each document gets a random number, and those with the smallest numbers are kept.
+    """
+    # Python keeps the stream of `random()` fixed, so a lock verifies years later.
+    generator = random.Random(seed)
+    drawn = heapq.nsmallest(size, enumerate(documents), key=lambda _: generator.random())
+    return [document for _, document in sorted(drawn, key=lambda pair: pair[0])]

@@ -1,0 +1,1 @@
+"""How likely a model finds each label of a codebook: the `probe labels` command."""

@@ -1,0 +1,10 @@
+"""A place for a command that is still to be written."""
+
+from llmplan.probe.options import ProbeOptions
+from llmplan.public import CommandLine, command
+
+
+@command(ProbeOptions, CommandLine(help="Not yet written.", examples=[]))
+def predict_next_token(options: ProbeOptions) -> None:
+    """Refuse to run."""
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""How surprising a corpus is to a model: the `probe perplexity` command."""

@@ -1,0 +1,1 @@
+"""Texts as vectors: the `similar`, `analogy` and `project` commands."""
