@@ -72,7 +72,7 @@ Examples:
 
 
 # These also take a plan in place of their corpus.
-TAKING_PLANS = ("cost", "context", "hours")
+TAKING_PLANS = ("cost", "context", "hours", "requests")
 
 
 @cache
