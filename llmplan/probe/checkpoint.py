@@ -12,8 +12,8 @@ from llmplan.files import sha256_file, sha256_text
 from llmplan.hub import (
     TIMEOUT_SECONDS,
     file_beside,
-    hub_file,
     is_hub_id,
+    pinned_revisions,
     quiet_hub,
     repository_unavailable,
 )
@@ -70,9 +70,9 @@ class Checkpoint:
         for name in _WEIGHT_FILES:
             if (self.folder / name).is_file():
                 return [name]
-            if index := file_beside(self.origin, name + _SHARD_INDEX):
+            if index := self.file(name + _SHARD_INDEX):
                 return _shards(index)
-            if not self.is_local and _size_on_hub(self.origin, name):
+            if not self.is_local and self._size_on_hub(name):
                 return [name]
         raise InputError(
             f"{self.name} has no weights that transformers can run: no {_WEIGHT_FILES[0]}.",
@@ -88,21 +88,38 @@ class Checkpoint:
         files = [self.folder / name for name in names if (self.folder / name).is_file()]
         return sha256_text(" ".join(map(sha256_file, files)))
 
+    def file(self, name: str) -> Path | None:
+        """Return one of its files, from the same commit as its config, or None if there is none."""
+        with pinned_revisions({self.origin: self.folder.name}):
+            return file_beside(self.origin, name)
+
     def bytes_to_download(self) -> int:
         """Return the size of the weights that are not yet on this machine."""
         absent = [name for name in self.weight_files if not (self.folder / name).is_file()]
         if absent and self.is_local:
             raise InputError(f"{self.name} lacks its file {absent[0]}.", about=self.name)
-        return sum(_size_on_hub(self.origin, name) for name in absent)
+        return sum(map(self._size_on_hub, absent))
 
     def download(self) -> None:
         """Fetch the weights and the tokenizer into `folder`. No file of code is ever fetched."""
         for name in (*self.weight_files, *_SETTINGS_FILES):
-            file_beside(self.origin, name)
-        if not file_beside(self.origin, "tokenizer.json"):
-            found = [file_beside(self.origin, name) for name in _OLDER_TOKENIZER_FILES]
+            self.file(name)
+        if not self.file("tokenizer.json"):
+            found = [self.file(name) for name in _OLDER_TOKENIZER_FILES]
             if not any(found):
                 raise InputError(f"{self.name} has no tokenizer.json.", about=self.name)
+
+    def _size_on_hub(self, name: str) -> int:
+        """Return the bytes of one of its files without fetching it, or 0 if there is none."""
+        import huggingface_hub as hub
+
+        url = hub.hf_hub_url(self.origin, name, revision=self.revision)
+        try:
+            with quiet_hub():
+                return hub.get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS).size or 0
+        except Exception:  # `file` tells an absent file from a gated one or a dead connection
+            file = self.file(name)
+            return file.stat().st_size if file else 0
 
 
 def find_checkpoint(name: str, catalogue: Catalogue) -> Checkpoint:
@@ -156,16 +173,3 @@ def _shards(index_file: Path) -> list[str]:
         return sorted(set(map(str, index["weight_map"].values())))
     except (AttributeError, KeyError, TypeError):
         raise InputError(f"{index_file} has no `weight_map` of tensors and their files.") from None
-
-
-def _size_on_hub(repo: str, filename: str) -> int:
-    """Return the bytes of a repository's file without fetching it, or 0 if there is none."""
-    import huggingface_hub as hub
-
-    try:
-        with quiet_hub():
-            url = hub.hf_hub_url(repo, filename)
-            return hub.get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS).size or 0
-    except Exception:  # `hub_file` tells an absent file from a gated one or a dead connection
-        file = hub_file(repo, filename)
-        return file.stat().st_size if file else 0

@@ -8,8 +8,8 @@ from llmplan.wording import Wording
 HOW_TO_INSTALL = """Running a model needs PyTorch, which llmplan does not install by default.
 In your clone of llmplan, run:
   pip install ".[probe]"
-On Linux that takes a build for NVIDIA GPUs, of several GB. For a laptop without one, first run:
-  pip install torch --index-url https://download.pytorch.org/whl/cpu"""
+On Linux that takes a build for NVIDIA GPUs, of several GB. For a laptop without one, first \
+install PyTorch's CPU build, as pytorch.org/get-started/locally shows."""
 
 
 def require_torch() -> None:

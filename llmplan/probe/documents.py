@@ -10,10 +10,13 @@ from pathlib import Path
 from llmplan.corpus.options import CorpusOptions
 from llmplan.corpus.read import Corpus, Document
 from llmplan.counting.lengths import Group
+from llmplan.counting.sample import positions_by_group
 from llmplan.errors import InputError
 from llmplan.notes import Importance, Note, NoteKind
 from llmplan.probe.options import DocumentOptions
-from llmplan.units import plural
+from llmplan.units import listing, plural
+
+MOST_GROUPS_NOTED = 5
 
 EMPTY_LEFT_OUT = NoteKind(
     Importance.CAVEAT,
@@ -24,6 +27,9 @@ SAMPLED = NoteKind(
     Importance.CAVEAT,
     "The figures come from a random sample of {drawn:,} of the {documents:,} documents.",
 )
+GROUPS_MISSED = NoteKind(
+    Importance.WARNING, "The sample has no document of {groups}.", advice="Raise {--sample}."
+)
 
 
 @dataclass(frozen=True)
@@ -32,10 +38,20 @@ class ProbedCorpus:
 
     documents: Sequence[Document]  # in the corpus's order
     sizes: Mapping[Group, int]  # documents before any sampling; the key None is the whole corpus
+    utf8_bytes: Mapping[Group, int]  # likewise
     notes: Sequence[Note]
     hashes: Mapping[str, str]  # each input's SHA-256, by its name
     files: Sequence[Path]  # which no output may replace
     packages: Sequence[str]  # the readers whose version could change the documents
+
+    def positions_by_group(self) -> dict[Group, list[int]]:
+        """Return where each group's documents are, with the whole corpus first.
+
+        A group from which a sample drew nothing has an empty list.
+        """
+        positions = positions_by_group(document.group for document in self.documents)
+        groups = sorted(group for group in self.sizes if group is not None)
+        return {group: positions.get(group, []) for group in (None, *groups)}
 
 
 def open_corpus(options: DocumentOptions, root: Path = Path()) -> Corpus:
@@ -49,6 +65,7 @@ def read_documents(options: DocumentOptions, corpus: Corpus | None = None) -> Pr
     """Return the documents of a corpus or of --words. A caller that has opened it gives it here."""
     corpus = corpus or open_corpus(options)
     sizes: Counter[Group] = Counter()
+    utf8_bytes: Counter[Group] = Counter()
     empty = 0
 
     def with_text() -> Iterator[Document]:
@@ -57,7 +74,9 @@ def read_documents(options: DocumentOptions, corpus: Corpus | None = None) -> Pr
             if not document.text:
                 empty += 1
                 continue
-            sizes.update({None, document.group})
+            for group in {None, document.group}:
+                sizes[group] += 1
+                utf8_bytes[group] += len(document.text.encode())
             yield document._replace(id=document.text) if options.words else document
 
     if options.sample:
@@ -72,7 +91,12 @@ def read_documents(options: DocumentOptions, corpus: Corpus | None = None) -> Pr
         notes.append(EMPTY_LEFT_OUT.note(documents=plural(empty, "document")))
     if len(documents) < sizes[None]:
         notes.append(SAMPLED.note(drawn=len(documents), documents=sizes[None]))
-    return ProbedCorpus(documents, sizes, notes, corpus.hashes(), corpus.files, corpus.packages())
+        drawn_groups = {None, *(document.group for document in documents)}
+        if missed := sorted(str(group) for group in sizes.keys() - drawn_groups):
+            notes.append(GROUPS_MISSED.note(groups=listing(missed, most=MOST_GROUPS_NOTED)))
+    return ProbedCorpus(
+        documents, sizes, utf8_bytes, notes, corpus.hashes(), corpus.files, corpus.packages()
+    )
 
 
 def _random_sample(documents: Iterable[Document], size: int, seed: int) -> list[Document]:

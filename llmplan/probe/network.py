@@ -1,6 +1,6 @@
 """An open model, loaded to be run."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -13,7 +13,9 @@ from llmplan.output.prose import either
 from llmplan.probe.checkpoint import Checkpoint, NetworkKind, find_checkpoint
 from llmplan.probe.devices import choose_device, require_torch
 from llmplan.probe.fit import MemoryFit
+from llmplan.probe.options import ProbeOptions
 from llmplan.tokenizers.huggingface import quiet_transformers
+from llmplan.tokenizers.pieces import token_reader
 
 ANY_KIND: tuple[NetworkKind, ...] = get_args(NetworkKind)
 
@@ -61,11 +63,23 @@ class Network:
 
         return torch.tensor(values, device=self.model.device)
 
-    def encode(self, text: str, *, special_tokens: bool = False) -> list[int]:
-        """Return a text's token ids, and if asked those that the tokenizer puts around it."""
-        return list(
-            self.tokenizer(text, add_special_tokens=special_tokens, verbose=False).input_ids
+    def encode(self, text: str, *, special_tokens: bool = False, marks: bool = False) -> list[int]:
+        """Return a text's token ids.
+
+        `special_tokens` adds those that the tokenizer puts around a text. With `marks`, a string
+        such as `[MASK]` is the special token that it spells, and not ordinary text.
+        """
+        encoded = self.tokenizer(
+            text, add_special_tokens=special_tokens, split_special_tokens=not marks, verbose=False
         )
+        return list(encoded.input_ids)
+
+    def pieces(self, ids: Iterable[int]) -> list[str]:
+        """Return the text of each token, as `llmplan tokenize` gives it."""
+        vocabulary = self.tokenizer.backend_tokenizer
+        read = token_reader(vocabulary)
+        # An output layer may be wider than the vocabulary, and its spare tokens have no text.
+        return [read(vocabulary.id_to_token(token_id) or "") for token_id in ids]
 
     def announce_run(self, tokens: int, longest: int) -> None:
         """Say what a run over this many tokens needs, `longest` at a time, if it will be long."""
@@ -119,6 +133,21 @@ def load_network(
     with _loading(checkpoint):
         model.to(fit.device)
     return network
+
+
+def load_networks(
+    options: ProbeOptions,
+    catalogue: Catalogue,
+    kinds: Collection[NetworkKind],
+    *,
+    attention_weights: bool = False,
+) -> Iterator[Network]:
+    """Yield each model that the options name. A wrong name is refused before any model is run."""
+    for name in options.models:
+        with errors_about(name):
+            _check_kind(find_checkpoint(name, catalogue), kinds)
+    for name in options.models:
+        yield load_network(name, catalogue, options.device, attention_weights=attention_weights)
 
 
 def _check_kind(checkpoint: Checkpoint, kinds: Collection[NetworkKind]) -> None:

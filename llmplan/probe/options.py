@@ -8,13 +8,16 @@ from pydantic import AfterValidator, AliasChoices, Field, model_validator
 from llmplan.catalogue.options import CatalogueOptions
 from llmplan.corpus.options import CorpusOptions, reading_options
 from llmplan.counting.options import SEED_LIMIT
+from llmplan.counting.per_document import PerDocumentPath
 from llmplan.options import (
     LONGEST_QUOTED,
     AnyCase,
     Count,
     Flag,
     Names,
+    Number,
     Options,
+    OrPercentage,
     PlotPath,
     PositiveCount,
     flag_name,
@@ -22,6 +25,8 @@ from llmplan.options import (
 from llmplan.wording import Wording
 
 DEFAULT_TOP = 10
+HIGHEST_TEMPERATURE = 100
+MAX_CHARACTERS = 1_000_000  # of a TEXT
 
 _DEVICE = re.compile(r"cpu|mps|cuda(:\d{1,3})?")
 
@@ -34,6 +39,7 @@ def _known_device(name: str) -> str:
 
 Device = Annotated[str, AnyCase, AfterValidator(_known_device)]
 Seed = Annotated[Count, Field(lt=SEED_LIMIT)]
+Temperature = Annotated[Number, Field(ge=0, le=HIGHEST_TEMPERATURE)]
 
 
 class ProbeOptions(CatalogueOptions):
@@ -64,6 +70,30 @@ class PlotOption(Options):
     )
 
 
+class TextOption(Options):
+    """The one text of a command that reads no corpus."""
+
+    text: Annotated[str, Flag("TEXT")] = Field(
+        kw_only=False, max_length=MAX_CHARACTERS, description="The text, in quotes."
+    )
+
+
+class TopPOption(Options):
+    """The option that narrows the tokens from which a model draws."""
+
+    top_p: Annotated[float, OrPercentage, Field(gt=0, le=1), Flag("R")] = Field(
+        default=1, description="Keep the fewest tokens whose probabilities add up to this."
+    )
+
+
+class ChatOption(Options):
+    """The option of the commands that put a request to a model."""
+
+    no_chat: bool = Field(
+        default=False, description="Give the model plain text, even if it has a chat template."
+    )
+
+
 class DocumentOptions(CorpusOptions):
     """The documents to probe, which are a corpus, a sample of one, or a few words."""
 
@@ -81,4 +111,18 @@ class DocumentOptions(CorpusOptions):
             if value and self.words:
                 option = Wording.option(flag_name(name))
                 raise ValueError(Wording("{option} is for a corpus, not {--words}", option=option))
+        return self
+
+
+class ScoringOptions(ProbeOptions, PlotOption, DocumentOptions):
+    """The options of the commands that give each document a score, and each group its mean."""
+
+    per_document: Annotated[PerDocumentPath | None, Flag("FILE")] = Field(
+        default=None, description="Write each document's figures to a .csv or .jsonl file."
+    )
+
+    @model_validator(mode="after")
+    def _every_document_is_written(self) -> Self:
+        if self.per_document and self.sample:
+            raise ValueError(Wording("{--per-document} needs every document, so drop {--sample}"))
         return self
