@@ -1,7 +1,7 @@
 """The one table of the analyses that a plan can hold: how each is run, written up and verified."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,6 +22,7 @@ from llmplan.models.named import NamedModel
 from llmplan.options import Options
 from llmplan.output.manuscript import Manuscript
 from llmplan.requests.design import Design
+from llmplan.requests.read_template import WrittenTemplate
 from llmplan.requests.workload import Workload
 from llmplan.result import Result
 from llmplan.scaling import fit as scaling
@@ -77,6 +78,8 @@ class Comparison:
     exact_rows_have_ranges: bool = False
     ranges_are_resampled: bool = True  # so another NumPy may draw other ends
     is_a_fit: bool = False  # its figures come from an optimiser, and agree only so far
+    # How far two figures may differ and agree, as a share or outright, where a model gave them.
+    tolerance: float = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +90,10 @@ class Analysis:
     run: Callable[[Any, Materials], Result[Any]]
     # Which of the plan's shared sections it takes: neither, `corpus`, or `corpus` and `design`.
     takes: Literal["nothing", "corpus", "design"] = "nothing"
+    # If it takes neither but reads a corpus by itself: by shared section, the keys that it takes
+    # from there unless its own section gives them.
+    borrows: Mapping[str, Collection[str]] = field(default_factory=dict)
+    template: Callable[[Any], WrittenTemplate] | None = None  # that of a result, if it read its own
     main_key: str = ""  # the key whose line an error is given, failing a better one
     input_role: InputRole = "model"  # what the lock calls the files that it reads
     comparison: Comparison = Comparison()
