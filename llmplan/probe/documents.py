@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from llmplan.corpus.groups import names_as_written
 from llmplan.corpus.options import CorpusOptions
 from llmplan.corpus.read import Corpus, Document
+from llmplan.counting.collect import natural_order
 from llmplan.counting.lengths import Group
 from llmplan.counting.sample import positions_by_group
 from llmplan.errors import InputError
@@ -50,7 +52,7 @@ class ProbedCorpus:
         A group from which a sample drew nothing has an empty list.
         """
         positions = positions_by_group(document.group for document in self.documents)
-        groups = sorted(group for group in self.sizes if group is not None)
+        groups = sorted((group for group in self.sizes if group is not None), key=natural_order)
         return {group: positions.get(group, []) for group in (None, *groups)}
 
 
@@ -89,14 +91,28 @@ def read_documents(options: DocumentOptions, corpus: Corpus | None = None) -> Pr
         raise InputError("The corpus has no document with any text.")
     if empty:
         notes.append(EMPTY_LEFT_OUT.note(documents=plural(empty, "document")))
-    if len(documents) < sizes[None]:
-        notes.append(SAMPLED.note(drawn=len(documents), documents=sizes[None]))
-        drawn_groups = {None, *(document.group for document in documents)}
-        if missed := sorted(str(group) for group in sizes.keys() - drawn_groups):
-            notes.append(GROUPS_MISSED.note(groups=listing(missed, most=MOST_GROUPS_NOTED)))
+
+    # Only the whole corpus shows whether a group is always spelt in the same way.
+    names: dict[Group, str] = dict(names_as_written(corpus.log.groups).items())
+    documents = [each._replace(group=names.get(each.group, each.group)) for each in documents]
+    named_sizes = {names.get(group, group): size for group, size in sizes.items()}
     return ProbedCorpus(
-        documents, sizes, utf8_bytes, notes, corpus.hashes(), corpus.files, corpus.packages()
+        documents=documents,
+        sizes=named_sizes,
+        utf8_bytes={names.get(group, group): size for group, size in utf8_bytes.items()},
+        notes=[*notes, *_sample_notes(documents, named_sizes)],
+        hashes=corpus.hashes(),
+        files=corpus.files,
+        packages=corpus.packages(),
     )
+
+
+def _sample_notes(documents: Sequence[Document], sizes: Mapping[Group, int]) -> Iterator[Note]:
+    if len(documents) < sizes[None]:
+        yield SAMPLED.note(drawn=len(documents), documents=sizes[None])
+    drawn_groups = {None, *(document.group for document in documents)}
+    if missed := sorted(str(group) for group in sizes.keys() - drawn_groups):
+        yield GROUPS_MISSED.note(groups=listing(missed, most=MOST_GROUPS_NOTED))
 
 
 def _random_sample(documents: Iterable[Document], size: int, seed: int) -> list[Document]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from llmplan.corpus.groups import plain_label
 from llmplan.corpus.read import Corpus, Document
 from llmplan.errors import InputError, suggest
 from llmplan.notes import Importance, Note, NoteKind
@@ -46,11 +47,11 @@ def read_codes(
 ) -> tuple[list[str], list[Note]]:
     """Return each document's code, from its cell at this position, and the notes on them.
 
-    A code that is a label in another letter case is spelt as that label. A blank one is "".
+    A blank code is "". One that is a label but for its letter case, or 1.0 for 1, is that label.
     """
-    spellings = {label.casefold(): label for label in labels}
+    spellings = {_folded(label): label for label in labels}
     cells = [document.cells[position].strip() for document in documents]
-    codes = [cell if cell in labels else spellings.get(cell.casefold(), cell) for cell in cells]
+    codes = [cell if cell in labels else spellings.get(_folded(cell), cell) for cell in cells]
 
     others = Counter(code for code in codes if code and code not in labels)
     quoted = [repr(code[:LONGEST_QUOTED]) for code, _ in others.most_common()]
@@ -68,3 +69,7 @@ def read_codes(
     if uncoded := codes.count(""):
         notes.append(UNCODED.note(documents=plural(uncoded, "document")))
     return codes, notes
+
+
+def _folded(code: str) -> str:
+    return plain_label(code).casefold()
