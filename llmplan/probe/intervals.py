@@ -17,7 +17,10 @@ def ratio_interval(y: Floats, x: Floats, population: int, seed: int) -> Range[fl
     ratio = float(y.sum() / x.sum())
     if len(y) == population:
         return Range.exactly(ratio)
-    low, high = interval_factors(y, x, usual_spread=USUAL_SPREAD, seed=seed)
+    # Documents of unequal lengths say only as much as (Σx)² / Σx² equal ones would (Kish 1965).
+    effective_documents = x.sum() ** 2 / (x**2).sum()
+    usual_spread = USUAL_SPREAD * math.sqrt(len(x) / effective_documents)
+    low, high = interval_factors(y, x, usual_spread=usual_spread, seed=seed)
     return for_finite_population(Range(ratio, ratio * low, ratio * high), len(y), population)
 
 
