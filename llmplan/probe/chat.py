@@ -14,7 +14,11 @@ from llmplan.tokenizers.chat import ChatTemplate, Conversation
 _SEPARATOR = "\ufdd0"
 
 USED_CHAT_TEMPLATE = NoteKind(
-    Importance.CHOICE, "its chat template was used.", advice="{--no-chat} gives it plain text."
+    Importance.CHOICE,
+    "the chat template was used.",
+    advice="{--no-chat} gives plain text.",
+    methods="each request went through the model’s own chat template.",
+    opening="For {subjects}, ",
 )
 
 

@@ -21,6 +21,12 @@ from llmplan.languages.options import LanguagesOptions
 from llmplan.models.named import NamedModel
 from llmplan.options import Options
 from llmplan.output.manuscript import Manuscript
+from llmplan.probe.labels import methods as labels_methods
+from llmplan.probe.labels import score as labels
+from llmplan.probe.labels.options import MESSAGE_OPTIONS, LabelsOptions
+from llmplan.probe.options import DocumentOptions
+from llmplan.probe.perplexity import measure as perplexity
+from llmplan.probe.perplexity import methods as perplexity_methods
 from llmplan.requests.design import Design
 from llmplan.requests.read_template import WrittenTemplate
 from llmplan.requests.workload import Workload
@@ -78,8 +84,7 @@ class Comparison:
     exact_rows_have_ranges: bool = False
     ranges_are_resampled: bool = True  # so another NumPy may draw other ends
     is_a_fit: bool = False  # its figures come from an optimiser, and agree only so far
-    # How far two figures may differ and agree, as a share or outright, where a model gave them.
-    tolerance: float = 0
+    tolerance: float = 0  # the share by which a figure may differ, if more than the usual one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +146,10 @@ def _summarise_counts(options: count.CountOptions, materials: Materials) -> Resu
     assert materials.counted
     return count.count_result(options, materials.catalogue, materials.counted)
 
+
+_KEYS_OF_DOCUMENTS = ("paths", *DocumentOptions.model_fields)
+# A model's figures move in their last digits with the device and with PyTorch's version.
+_FLOAT32_TOLERANCE = 1e-3
 
 # In the order of the lock and of the report.
 ANALYSES: Mapping[str, Analysis] = {
@@ -222,6 +231,27 @@ ANALYSES: Mapping[str, Analysis] = {
             text, result, shared.parts
         ),
         resources=hours_methods.resources,
+    ),
+    "perplexity": Analysis(
+        options=perplexity.PerplexityOptions,
+        run=lambda options, shared: perplexity.perplexity_from(
+            options, shared.catalogue, shared.root
+        ),
+        borrows={"corpus": _KEYS_OF_DOCUMENTS},
+        input_role="corpus",
+        comparison=Comparison(row_keys=("model", "group"), tolerance=_FLOAT32_TOLERANCE),
+        write=lambda text, result, options, _: perplexity_methods.write_methods(
+            text, result, options
+        ),
+    ),
+    "labels": Analysis(
+        options=LabelsOptions,
+        run=lambda options, shared: labels.labels_from(options, shared.catalogue, shared.root),
+        borrows={"corpus": _KEYS_OF_DOCUMENTS, "design": (*MESSAGE_OPTIONS, "temperature")},
+        template=lambda result: result.written,
+        input_role="corpus",
+        comparison=Comparison(row_keys=("model", "group", "label"), tolerance=_FLOAT32_TOLERANCE),
+        write=lambda text, result, options, _: labels_methods.write_methods(text, result, options),
     ),
     "scaling": Analysis(
         options=FitOptions,

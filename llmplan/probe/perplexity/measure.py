@@ -30,8 +30,10 @@ NOT_ACROSS_LANGUAGES = NoteKind(
 )
 UNKNOWN_TOKENS = NoteKind(
     Importance.WARNING,
-    "its tokenizer cannot spell some of the text, and scored {tokens} as unknown. Those say "
+    "the tokenizer cannot spell some of the text, and gives {tokens} as unknown. Those say "
     "nothing of the words that they replace.",
+    methods="the tokenizer could not spell some of the text, and gave {tokens} as unknown.",
+    opening="For {subjects}, ",
 )
 
 

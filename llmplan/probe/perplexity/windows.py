@@ -12,11 +12,18 @@ END_OF_TEXT = "<|endoftext|>"
 STRIDED = NoteKind(
     Importance.DETAIL,
     "each document follows {start}, in windows of {window:,} tokens with a stride of {stride:,}.",
+    methods="each document followed one unscored {start} token. One longer than the window of "
+    "{window:,} tokens was scored {stride:,} tokens at a time after that, each time from a full "
+    "window.",
+    opening="For {subjects}, ",
 )
 PSEUDO_PERPLEXITY = NoteKind(
     Importance.CAVEAT,
     "this is pseudo-perplexity, since an encoder sees both sides of each masked token. It cannot "
     "be compared with a decoder's perplexity, and gives no bits.",
+    methods="we masked each token in turn, in windows of {window:,} tokens. This gives "
+    "pseudo-perplexity (Salazar et al. 2020), which cannot be compared with perplexity.",
+    opening="For {subjects}, ",
 )
 NO_STRIDE = NoteKind(Importance.CAVEAT, "an encoder's windows do not overlap, so it has no stride.")
 
@@ -35,7 +42,7 @@ def choose_windows(
         raise InputError(message)
 
     if network.kind == "encoder":
-        notes.append(PSEUDO_PERPLEXITY.note())
+        notes.append(PSEUDO_PERPLEXITY.note(window=window))
         if stride:
             notes.append(NO_STRIDE.note())
         return _masked_windows(network, window), notes
