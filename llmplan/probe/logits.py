@@ -10,7 +10,7 @@ from typing import Any
 
 from llmplan.probe.network import Network
 
-LOGITS_AT_ONCE = 2**23  # 34 MB
+LOGITS_AT_ONCE = 2**24  # 67 MB
 
 
 def logits_at(

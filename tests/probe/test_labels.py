@@ -9,7 +9,7 @@ import llmplan
 LABELS = ["economy", "health care", "foreign affairs and war"]
 PROMPT = "Answer: {text}\nThe topic is"
 TEXTS = ["Prices keep rising.", "The hospital is full."]
-TINY_LABELS = ["yes", "not very sure", "not sure", "no"]
+TINY_LABELS = ["yes", "not very sure", "not sure", "no", "very sure"]
 
 
 def log_p(torch, model, request, label, temperature=1):
@@ -92,6 +92,15 @@ def test_every_kind_of_cache_gives_the_figures_of_whole_passes(torch, tiny, fami
 
     expected = [[log_p(torch, model, each, label) for label in labels] for each in requests]
     assert_agrees(result.rows, expected)
+
+
+def test_labels_that_share_one_stem(torch, tiny):
+    folder, model, tokenizer = tiny()
+    names = ["yes", "not sure", "not very sure"]
+    labels = [tokenizer(name).input_ids for name in names]
+    result = llmplan.score_labels(texts=["a b"], labels=names, model=folder)
+    request = tokenizer("a b").input_ids
+    assert_agrees(result.rows, [[log_p(torch, model, request, label) for label in labels]])
 
 
 def test_a_long_document_is_cut_and_the_prompt_around_it_kept(torch, tiny):

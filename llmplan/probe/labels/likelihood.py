@@ -65,7 +65,17 @@ class _CachedPrompt:
         """Yield each stem, with the logits after the request and after each of its own tokens."""
         import torch
 
-        output = self._read(request[self.shared_tokens :], copy.deepcopy(self.shared_cache))
+        rest = request[self.shared_tokens :]
+        cache = copy.deepcopy(self.shared_cache)
+        longest = max(stems, key=len)
+        if all(stem == longest[: len(stem)] for stem in stems):
+            # No stem branches off, as where at most one label has several tokens. One pass will do.
+            wanted = len(longest) + 1
+            logits = self._read([*rest, *longest], cache, wanted).logits[0, -wanted:]
+            yield from ((stem, logits) for stem in stems)
+            return
+
+        output = self._read(rest, cache)
         after_request = output.logits[0, -1:]
         if () in stems:  # labels of one token need nothing more
             yield (), after_request
@@ -77,10 +87,10 @@ class _CachedPrompt:
             for stem, after_stem in zip(batch, after_stems, strict=True):
                 yield stem, torch.cat([after_request, after_stem])
 
-    def _read(self, ids: Ids, cache: Any) -> Any:
+    def _read(self, ids: Ids, cache: Any, logits_to_keep: int = 1) -> Any:
         input_ids = self.network.tensor([ids])
         return self.network.model(
-            input_ids=input_ids, cache=cache, use_cache=True, logits_to_keep=1
+            input_ids=input_ids, cache=cache, use_cache=True, logits_to_keep=logits_to_keep
         )
 
 
