@@ -11,13 +11,14 @@ OPENING = "# The versions that `make` installs. scripts/pin_versions.py writes t
 
 def main() -> None:
     pins: dict[str, str] = {}
-    wanted = [("llmplan", "dev"), ("llmplan", "cluster")]
+    wanted = [("llmplan", "dev"), ("llmplan", "cluster"), ("llmplan", "probe")]
     for name, extra in wanted:
         try:
             installed = distribution(name)
         except PackageNotFoundError:
             raise SystemExit(f"{name} is not installed; run `make test` first") from None
-        pins[name] = installed.version
+        # Without a local part such as +cpu, a pin admits any build of that version.
+        pins[name] = installed.version.partition("+")[0]
         for needed in map(Requirement, installed.requires or ()):
             if not needed.marker or needed.marker.evaluate({"extra": extra}):
                 found = [(canonicalize_name(needed.name), e) for e in needed.extras or [""]]
