@@ -16,6 +16,7 @@ from llmplan.errors import InputError
 from llmplan.notes import Importance, NoteKind
 from llmplan.options import Flag, Names, PositiveCount
 from llmplan.probe.options import DEFAULT_TOP, PlotOption, ProbeOptions
+from llmplan.probe.outputs import check_outputs, save_plot
 from llmplan.probe.vectors.choose import Phrase
 from llmplan.probe.vectors.cosine import at_unit_length, cosines_to, highest
 from llmplan.probe.vectors.model import Floats, VectorModel
@@ -87,7 +88,8 @@ COMMAND_LINE = CommandLine(
 @command(AnalogyOptions, COMMAND_LINE)
 def solve_analogy(options: AnalogyOptions) -> AnalogyResult:
     """Rank a model's words by their cosine to B − A + C, leaving out those three."""
-    run = VectorRun(options, options.plot, static=True)
+    check_outputs([options.plot], options.models)
+    run = VectorRun(options, static=True)
     rows: list[AnalogyRow] = []
     for model in run.models():
         rows += _nearest_words(run, model, [options.a, options.b, options.c], options.top)
@@ -97,7 +99,7 @@ def solve_analogy(options: AnalogyOptions) -> AnalogyResult:
         provenance=run.provenance("analogy"),
         formula=f"{options.b} − {options.a} + {options.c}",
     )
-    run.save_plot(result.draw)
+    save_plot(result.draw, options.plot)
     return result
 
 

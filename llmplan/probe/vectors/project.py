@@ -16,11 +16,17 @@ from llmplan.blocks import Block
 from llmplan.errors import InputError
 from llmplan.notes import Importance, Note, NoteKind, about
 from llmplan.options import LONGEST_QUOTED, Accepts, Flag, Many
-from llmplan.probe.documents import read_documents
+from llmplan.probe.outputs import save_plot
 from llmplan.probe.vectors.choose import VectorOptions
 from llmplan.probe.vectors.cosine import at_unit_length, cosines_to, lengths
 from llmplan.probe.vectors.model import Floats
-from llmplan.probe.vectors.run import VectorRun, number_or_none, require_vectors, three_decimals
+from llmplan.probe.vectors.run import (
+    VectorRun,
+    number_or_none,
+    read_corpus,
+    require_vectors,
+    three_decimals,
+)
 from llmplan.public import CommandLine, command
 from llmplan.result import Column, Result, Row, tabulate
 from llmplan.units import listing
@@ -159,9 +165,9 @@ COMMAND_LINE = CommandLine(
 @command(ProjectOptions, COMMAND_LINE)
 def project_texts(options: ProjectOptions) -> ProjectionResult:
     """Give each document's cosine to the mean difference between pairs of opposite words."""
-    corpus = read_documents(options)
+    corpus = read_corpus(options)
     poles = [pole for pair in options.axis for pole in pair.split(":")]
-    run = VectorRun(options, options.plot, corpus, static=options.static, focus=options.focus)
+    run = VectorRun(options, corpus, static=options.static, focus=options.focus)
     rows: list[ProjectionRow] = []
     for model in run.models():
         embeddings = run.embed(model, poles)
@@ -179,7 +185,7 @@ def project_texts(options: ProjectOptions) -> ProjectionResult:
     result = ProjectionResult(
         rows=rows, findings=run.findings(), provenance=run.provenance("project"), poles=poles[:2]
     )
-    run.save_plot(result.draw)
+    save_plot(result.draw, options.plot)
     return result
 
 

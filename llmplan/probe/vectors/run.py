@@ -4,16 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
-from llmplan.blocks import Draw
 from llmplan.catalogue.load import load_catalogue
 from llmplan.errors import InputError
-from llmplan.files import StrPath, check_output
 from llmplan.notes import Importance, Note, NoteKind, about, merge_subjects
 from llmplan.probe.checkpoint import Checkpoint
-from llmplan.probe.documents import ProbedCorpus
+from llmplan.probe.documents import ProbedCorpus, open_corpus, read_documents
 from llmplan.probe.options import ProbeOptions
+from llmplan.probe.outputs import check_outputs
 from llmplan.probe.record import probe_provenance
-from llmplan.probe.vectors.choose import vector_model
+from llmplan.probe.vectors.choose import VectorOptions, vector_model
 from llmplan.probe.vectors.cosine import lengths
 from llmplan.probe.vectors.model import Embeddings, VectorModel
 from llmplan.provenance import Provenance
@@ -39,7 +38,6 @@ class VectorRun:
     def __init__(
         self,
         options: ProbeOptions,
-        plot: str | None,
         corpus: ProbedCorpus | None = None,
         *,
         static: bool,
@@ -47,16 +45,12 @@ class VectorRun:
     ) -> None:
         self.notes: list[Note] = []
         self._options = options
-        self._plot = plot
         self._corpus = corpus
         self._static = static
         self._focus = focus
         self._catalogue = load_catalogue(options.catalogue)
         self._checkpoints: list[Checkpoint] = []
         self._hashes: dict[str, str] = {}
-        self._inputs: list[StrPath] = [*(corpus.files if corpus else ()), *options.models]
-        if plot:
-            check_output(plot, self._inputs)
 
     def models(self) -> Iterator[VectorModel]:
         """Yield each model in turn, so that they need not all be in memory together."""
@@ -100,12 +94,12 @@ class VectorRun:
             self._hashes,
         )
 
-    def save_plot(self, draw: Draw) -> None:
-        """Write the figure, if one was asked for."""
-        if self._plot:
-            from llmplan.output.figure import save_figure
 
-            save_figure(draw, self._plot, self._inputs)
+def read_corpus(options: VectorOptions) -> ProbedCorpus:
+    """Return the documents, once it is clear that the plot can be written."""
+    corpus = open_corpus(options)
+    check_outputs([options.plot], options.models, corpus)
+    return read_documents(options, corpus)
 
 
 def require_vectors(model: VectorModel, phrases: Sequence[str], embeddings: Embeddings) -> None:

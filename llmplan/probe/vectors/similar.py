@@ -9,8 +9,8 @@ from pydantic import Field
 from llmplan.errors import InputError
 from llmplan.notes import Importance, NoteKind
 from llmplan.options import Flag, PositiveCount
-from llmplan.probe.documents import read_documents
 from llmplan.probe.options import DEFAULT_TOP
+from llmplan.probe.outputs import save_plot
 from llmplan.probe.vectors.choose import Phrase, VectorOptions
 from llmplan.probe.vectors.cosine import closest_pairs, cosines_to, highest
 from llmplan.probe.vectors.model import Embeddings, Matrix, VectorModel
@@ -18,6 +18,7 @@ from llmplan.probe.vectors.run import (
     MOST_NAMED,
     VectorRun,
     number_or_none,
+    read_corpus,
     require_vectors,
     three_decimals,
 )
@@ -94,11 +95,11 @@ COMMAND_LINE = CommandLine(
 @command(SimilarOptions, COMMAND_LINE)
 def find_similar(options: SimilarOptions) -> SimilarResult:
     """Rank all pairs of documents, or the documents against a query, by their vectors' cosine."""
-    corpus = read_documents(options)
+    corpus = read_corpus(options)
     ids = [document.id for document in corpus.documents]
     if len(ids) < 2 and not options.query:
         raise InputError(Wording("One document makes no pair. Give {--query}, or {--split} it."))
-    run = VectorRun(options, options.plot, corpus, static=options.static, focus=options.focus)
+    run = VectorRun(options, corpus, static=options.static, focus=options.focus)
     rows: list[SimilarRow] = []
     for model in run.models():
         if options.query:
@@ -112,7 +113,7 @@ def find_similar(options: SimilarOptions) -> SimilarResult:
         provenance=run.provenance("similar"),
         query=options.query,
     )
-    run.save_plot(result.draw)
+    save_plot(result.draw, options.plot)
     return result
 
 
