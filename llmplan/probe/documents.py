@@ -3,7 +3,7 @@
 import heapq
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,7 +63,11 @@ def open_corpus(options: DocumentOptions, root: Path = Path()) -> Corpus:
     return Corpus(options, ids=True, root=root)
 
 
-def read_documents(options: DocumentOptions, corpus: Corpus | None = None) -> ProbedCorpus:
+def read_documents(
+    options: DocumentOptions,
+    corpus: Corpus | None = None,
+    is_empty: Callable[[Document], bool] = lambda document: not document.text,
+) -> ProbedCorpus:
     """Return the documents of a corpus or of --words. A caller that has opened it gives it here."""
     corpus = corpus or open_corpus(options)
     sizes: Counter[Group] = Counter()
@@ -73,7 +77,7 @@ def read_documents(options: DocumentOptions, corpus: Corpus | None = None) -> Pr
     def with_text() -> Iterator[Document]:
         nonlocal empty
         for document in corpus.documents():
-            if not document.text:
+            if is_empty(document):
                 empty += 1
                 continue
             for group in {None, document.group}:

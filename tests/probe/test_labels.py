@@ -171,6 +171,14 @@ def test_truth_agrees_with_scikit_learn(tiny, tmp_path):
     assert (tmp_path / "plot.pdf").stat().st_size
 
 
+def test_slots_alone_make_a_request_and_a_code_alone_does_not(tiny):
+    data = [{"one": "a", "two": "b", "code": "yes"}, {"one": "", "two": "", "code": "no"}]
+    result = llmplan.score_labels(
+        data=data, prompt_text="{one} c {two}", labels="yes,no", truth="code", model=tiny()[0]
+    )
+    assert (result.rows[0].documents, result.rows[0].documents_coded) == (1, 1)
+
+
 def test_a_sample_estimates_the_whole_corpus(tiny):
     texts = [f"{first} {second}" for first in "abcdefgh" for second in "abcdefgh"]
     options = {"texts": texts, "labels": "yes,no", "model": tiny()[0]}

@@ -118,7 +118,12 @@ def _read_with_codes(
     truth = find_truth_column(unread, options.truth)
     columns = tuple(dict.fromkeys([*slots, truth]))
     unread.carry(ids=True, slots=SlotColumns(columns, written.has_text))
-    corpus = read_documents(options, unread)
+
+    def is_empty(document: Document) -> bool:
+        # Where slots alone make the request, a row that has only its code has nothing to score.
+        return not (document.text if written.has_text else any(document.cells[: len(slots)]))
+
+    corpus = read_documents(options, unread, is_empty)
     codes, notes = read_codes(corpus.documents, columns.index(truth), options.labels)
     if truth in slots:
         notes.append(TRUTH_IN_PROMPT.note(column=truth))
