@@ -47,7 +47,7 @@ class DesignToWrite(NamedTuple):
     number: int = 1  # among those
 
 
-def as_batch_options(options: RunOptions, **changes: object) -> CostOptions:
+def as_batch_options(options: RunOptions, **changes: Any) -> CostOptions:
     """Return a design's options as `cost` would take them for every document at hand."""
     values = {name: value for name, value in options if name in CostOptions.model_fields}
     whole_corpus = {"sample": None, "scale_to": None}

@@ -69,6 +69,11 @@ def _as_named_files(value: object) -> object:
     return as_list(value)
 
 
+def _left_out(value: object) -> None:
+    if value is not None:
+        raise ValueError("is only for an estimate. Requests are written from the documents at hand")
+
+
 FurtherSettings = Annotated[
     dict[str, Any],
     BeforeValidator(_as_settings),
@@ -81,7 +86,7 @@ NamedFiles = Annotated[
     Accepts(_File | Sequence[_File] | Mapping[str, _File]),
 ]
 # For an option that only says how a cost is estimated, and so has no flag here.
-NotForWriting = Annotated[None, Flag(hidden=True)]
+NotForWriting = Annotated[None, BeforeValidator(_left_out), Flag(hidden=True)]
 _NOT_FOR_WRITING = "Not used, since requests are written from the documents themselves."
 
 

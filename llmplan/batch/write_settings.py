@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import orjson
+
 from llmplan.batch.write_api import OPENAI_AND_AZURE, name_in_lines
 from llmplan.batchfiles.request import Api, CacheMark
 from llmplan.batchfiles.write_settings import RequestSettings
@@ -25,6 +27,7 @@ from llmplan.wording import Wording
 # levels (ai.google.dev/gemini-api/docs/openai). Anthropic's least is 1,024 too.
 THINKING_BUDGETS = {"none": 0, "minimal": 1024, "low": 1024, "medium": 8192}
 HIGH_THINKING_BUDGET = 24_576
+HIGHEST_TEMPERATURE = 2
 CLAUDES_HIGHEST_TEMPERATURE = 1
 LEAST_LIMIT_ON_RESPONSES = 16
 
@@ -153,9 +156,7 @@ class SettingsChooser:
         template = self.design.template
         if not template.schema:
             return None
-        schema = json.loads(template.schema)
-        if not isinstance(schema, dict):
-            raise InputError(Wording("{--schema} must hold a JSON object."))
+        schema = _schema_object(template.schema)
         named: dict[str, Any] = {"name": template.schema_name or DEFAULT_NAME}
         if template.schema_description:
             named["description"] = template.schema_description
@@ -213,8 +214,8 @@ class SettingsChooser:
                 self.check_taken(setting, _shown(setting))
         if self.generation.seed is not None and self.api in ("responses", "anthropic"):
             raise self._refusal(Wording("a seed under {--api:{api}}", api=self.api))
-        highest = CLAUDES_HIGHEST_TEMPERATURE
-        if self.api == "anthropic" and (self.generation.temperature or 0) > highest:
+        highest = CLAUDES_HIGHEST_TEMPERATURE if self.api == "anthropic" else HIGHEST_TEMPERATURE
+        if (self.generation.temperature or 0) > highest:
             problem = Wording("a {--temperature} above {highest}", highest=highest)
             raise self._refusal(problem, "Lower it.")
 
@@ -243,6 +244,21 @@ class SettingsChooser:
 def _shown(setting: str) -> Wording:
     """Return how a message names a setting. The flag --seed is the sample's, and not this one."""
     return Wording("a seed") if setting == "seed" else Wording.option(flag_name(setting))
+
+
+def _schema_object(written: str) -> dict[str, Any]:
+    """Return a schema as data, or refuse one that no line could hold unchanged."""
+    schema = json.loads(written)
+    try:
+        survives = orjson.loads(orjson.dumps(schema)) == schema
+    except orjson.JSONEncodeError:
+        survives = False
+    if not (survives and isinstance(schema, dict)):
+        message = Wording(
+            "{--schema} must hold a JSON object, with up to 250 levels and numbers of 64 bits."
+        )
+        raise InputError(message)
+    return schema
 
 
 def _is_closed(schema: Any) -> bool:

@@ -116,7 +116,9 @@ def first_ids(encoded: Encoded) -> Ints:
 
 def point_from_weights(estimator: str, added: Ints, first: Ints) -> Ints:
     """Return what a fitted estimator gives for texts that are not decomposed, without the texts."""
-    return np.maximum(_rounded(_with_openings(estimator, added, first).point), first != NO_TOKEN)
+    point = _rounded(_with_openings(estimator, added, first).point)
+    at_least_one: Ints = np.maximum(point, first != NO_TOKEN)  # unless the text is empty
+    return at_least_one
 
 
 def _weighted_sums(estimator: str, encoded: Encoded) -> Range[Floats]:

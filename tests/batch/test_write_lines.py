@@ -253,6 +253,12 @@ def test_a_schema_that_strict_mode_would_refuse_is_not_strict(written):
     assert written("gpt-4.1", schema)["body"]["response_format"]["json_schema"]["strict"] is False
 
 
+@pytest.mark.parametrize("schema", [[1], {"maximum": 10**30}, {"maximum": float("inf")}])
+def test_a_schema_that_no_line_can_hold_is_refused(written, schema):
+    with pytest.raises(InputError, match="--schema must hold"):
+        written("gpt-4.1", schema)
+
+
 def test_a_schemas_file_may_give_its_name_and_say_that_it_is_not_strict(written):
     named = {"name": "topics", "schema": SCHEMA, "strict": False}
     assert written("gpt-4.1", named)["body"]["response_format"]["json_schema"] == named
@@ -284,6 +290,7 @@ def test_requests_that_may_not_run_as_planned_get_a_note(model, options, warning
         ("gpt-4.1", {"reasoning_effort": "low"}, "does not reason"),
         ("gpt-4.1", {"max_output_tokens": "40k"}, "above 32,768"),
         ("gpt-4.1", {"api": "responses", "choices": 2}, "one answer"),
+        ("gpt-4.1", {"set": "temperature=7"}, "above 2"),
         ("gpt-4.1", {"set": "n=3"}, "--choices"),
         ("gpt-4.1", {"set": "max_tokens=3"}, "--max-output-tokens"),
         ("gpt-4.1", {"set": "messages=[]"}, "--messages"),
