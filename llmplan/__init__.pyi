@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from os import PathLike
 
-from llmplan.batch.bill_rows import BillResult
-from llmplan.batch.write_result import RequestsResult
+from llmplan.batch.bill.rows import BillResult
+from llmplan.batch.write.result import RequestsResult
 from llmplan.context.rows import ContextResult
 from llmplan.corpus.inspect import Inspection
 from llmplan.cost.result import CostResult

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 
-from llmplan.batchfiles.recognise import holds_requests
+from llmplan.batchfiles.read.recognise import holds_requests
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.load import load_catalogue
 from llmplan.corpus.read import Corpus

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from llmplan.batch.bill import BillOptions, bill_results
-from llmplan.batch.bill_rows import BillResult
+from llmplan.batch.bill.command import BillOptions, bill_results
+from llmplan.batch.bill.rows import BillResult
 from llmplan.counting.options import ExecutionOptions
 from llmplan.errors import InputError
 from llmplan.models.named import NamedModel

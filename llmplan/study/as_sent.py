@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from llmplan.batch.bill_sent import find_batches
+from llmplan.batch.bill.sent import find_batches
 from llmplan.batchfiles.manifest import Manifest
 from llmplan.corpus.log import ReadLog
 from llmplan.notes import Importance, Note, NoteKind
@@ -44,5 +44,7 @@ def _differences(run: DesignRun, manifest: Manifest) -> list[str]:
     written_from = set(manifest.inputs.values())
     files = [name for name, sha256 in hashes.items() if sha256 not in written_from]
     planned = run.condition.design.settings() | run.condition.options.settings()
-    keys = [key for key in STATED_SETTINGS if planned.get(key) != manifest.settings.get(key)]
+    # Crossed prompts have a design each, and those differ only in their files.
+    written = manifest.settings.get("designs", [manifest.settings])[0]
+    keys = [key for key in STATED_SETTINGS if planned.get(key) != written.get(key)]
     return [*files, *keys]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from llmplan.batch.bill_rows import BillResult
+from llmplan.batch.bill.rows import BillResult
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.counting.collect import CountedCorpus
 from llmplan.models.named import NamedModel

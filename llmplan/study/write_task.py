@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from llmplan.batch.write_batch import BatchWriter
-from llmplan.batch.write_design import DesignToWrite, as_batch_options
-from llmplan.batch.write_options import RequestsOptions, WritingOptions
-from llmplan.batch.write_result import RequestsResult
+from llmplan.batch.write.design import DesignToWrite, as_batch_options
+from llmplan.batch.write.folder import BatchWriter
+from llmplan.batch.write.options import RequestsOptions, WritingOptions
+from llmplan.batch.write.result import RequestsResult
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.options import ModelOptions
 from llmplan.corpus.columns import folded_name

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from llmplan.batchfiles import lines
-from llmplan.batchfiles.lines import json_lines
+from llmplan.batchfiles.read import lines
+from llmplan.batchfiles.read.lines import json_lines
 from llmplan.errors import InputError
 
 OBJECTS = [{"custom_id": str(number), "text": "Grüße 🙂 " * number} for number in range(200)]

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from llmplan.batchfiles.count import InputCounter
-from llmplan.batchfiles.lines import JsonLine
-from llmplan.batchfiles.read_requests import is_request, read_request
+from llmplan.batchfiles.count.requests import InputCounter
+from llmplan.batchfiles.read.lines import JsonLine
+from llmplan.batchfiles.read.requests import is_request, read_request
 from llmplan.batchfiles.request import CacheMark
 from llmplan.catalogue.load import load_catalogue
 from llmplan.errors import InputError

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from llmplan import progress
-from llmplan.batchfiles.read_requests import RequestLine, read_requests
-from llmplan.batchfiles.recognise import BatchFile, batch_files
+from llmplan.batchfiles.read.recognise import BatchFile, batch_files
+from llmplan.batchfiles.read.requests import RequestLine, read_requests
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.corpus.log import FILES_NAMED
 from llmplan.corpus.read import Corpus

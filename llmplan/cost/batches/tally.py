@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from llmplan.batchfiles.count import InputCounter
-from llmplan.batchfiles.count_prefixes import PrefixCounter, marks_at_shared_starts
-from llmplan.batchfiles.read_requests import RequestLine
+from llmplan.batchfiles.count.prefixes import PrefixCounter, marks_at_shared_starts
+from llmplan.batchfiles.count.requests import InputCounter
+from llmplan.batchfiles.read.requests import RequestLine
 from llmplan.batchfiles.request import BatchRequest
 from llmplan.catalogue.model import Model
 from llmplan.errors import InputError

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from llmplan.batch.bill_rows import BillResult, BillRow
+from llmplan.batch.bill.rows import BillResult, BillRow
 from llmplan.cost.result import CostResult
 from llmplan.cost.totals import grand_total
 from llmplan.output import estimates, prose

@@ -1,0 +1,1 @@
+"""The input tokens that a provider bills for a request in a batch file."""

@@ -1,0 +1,1 @@
+"""Reading requests and results, in whichever provider's shape they come."""

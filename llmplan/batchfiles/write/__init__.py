@@ -1,0 +1,1 @@
+"""Writing requests in each provider's shape, and within its limits."""
