@@ -27,6 +27,7 @@ LIBRARIES = (
     "huggingface_hub.hf_api",
     "matplotlib.figure",
     "rich.style",
+    "transformers.models.llama.configuration_llama",  # which imports PyTorch, if it is there
     "transformers.models.auto.tokenization_auto",
 )
 SETTINGS_THAT_WOULD_HIDE_A_FAULT = ("HF_", "TRANSFORMERS_", "FASTOKENS_", "TOKENIZERS_")
