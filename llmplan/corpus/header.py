@@ -16,6 +16,7 @@ Grid = Sequence[Sequence[str]]  # a file's first rows, with their cells as text
 ROWS_SEARCHED = 100  # for a header that names the text column
 FILLED_ROWS_SEARCHED = 20  # for a header that is known only by its layout
 MOST_TITLE_ROWS = 3  # above the header of a table that has one column
+MOST_LABEL_ROWS = 2  # that a survey tool writes below the header
 # The share of rows that must be as wide as a header. The rest are then reported as ragged.
 SHARE_AS_WIDE = 0.7
 # Longer cells are texts, and to compare them with names would only take time.
@@ -31,6 +32,12 @@ SURVEY_LABELS = NoteKind(
     Importance.CAVEAT,
     "Left out {count} of survey labels below the header of {files}.",
     methods="We left out {count} of survey labels below the header of {files}.",
+)
+LABELS_IN_TYPED_TABLE = NoteKind(
+    Importance.CAVEAT,
+    "Left out {count} of survey labels at the top of {files}.",
+    methods="We left out {count} of survey labels at the top of {files}.",
+    in_release_0_1="llmplan 0.1 counted them as answers.",
 )
 HEADER_LIKE_DATA = NoteKind(
     Importance.WARNING,
@@ -115,7 +122,7 @@ def survey_label_rows(header: Sequence[str], below: Grid) -> int:
     """Return how many rows of labels Qualtrics or SurveyMonkey wrote below the header."""
     if not below:
         return 0
-    for count, row in enumerate(below[:2], 1):
+    for count, row in enumerate(below[:MOST_LABEL_ROWS], 1):
         if any(map(_QUALTRICS_IMPORT_ID.match, row)):
             return count
     labels = [folded_name(cell[:LONGEST_LABEL]) for cell in below[0]]

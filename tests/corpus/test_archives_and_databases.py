@@ -161,3 +161,10 @@ def test_portable_files_whole_and_cut(read, refusal, save, name, write):
     write(pd.DataFrame({"TEXT": texts, "YEAR": 2020.0}), name)
     assert read(name, where="year=2020").texts == texts
     assert "cut" in refusal(save(name, Path(name).read_bytes()[:-160])).replace("truncated", "cut")
+
+
+def test_a_database_cut_within_its_last_page_is_refused(refusal, save):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript("CREATE TABLE t (text); INSERT INTO t VALUES ('Some words');")
+        save("a.db", database.serialize()[:-4])
+    assert "ends within page 2" in refusal("a.db")

@@ -313,3 +313,36 @@ def test_a_prompt_finds_the_columns_of_an_export_named_as_text(save):
     corpus = Corpus(CorpusOptions(corpus=[save("savedrecs.txt", WOS)]))
     found = corpus.find_columns(["title", "other"])
     assert found.columns == {"title": "title"} and found.texts == ["abstract"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.\nTY  - JOUR\nAB  - Words\nER  - \n",
+        "PT J\nAU Staff\nAB Words\nER\n\nEF",
+        "@Comment{jabref-meta: databaseType:bibtex;}\n\n@article{a,\n abstract = {Words}\n}\n",
+    ],
+    ids=["ris", "wos", "bibtex"],
+)
+def test_a_bibliography_named_as_text_may_open_in_other_ways(read, save, content):
+    assert read(save("a.txt", content)).texts == ["Words"]
+
+
+def test_latex_commands_keep_their_words_and_signs(read, save):
+    save("a.bib", r"@misc{a, abstract = {\texttt{lm} \mbox{gave} p {\textless} 1 \href{a}{here}}}")
+    assert read("a.bib").texts == ["lm gave p < 1 here"]
+
+
+def test_a_numbered_cue_without_times_is_refused(refusal, save):
+    save("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nOne\n\n2\nTwo\n\n")
+    assert refusal("a.srt").startswith("a.srt, line 6: this cue has no times")
+
+
+def test_mail_in_utf16_is_not_sent_back_to_the_same_flag(refusal, save):
+    save("a.eml", "From: a@example.org\n\nWords\n".encode("utf-16"))
+    assert "Save it as UTF-8" in refusal("a.eml", encoding="utf-16")
+
+
+def test_telegram_is_known_by_a_text_in_pieces(read, save):
+    message = '{"id": 1, "type": "message", "date": "2020", "text": ["a", {"text": "b"}]}'
+    assert read(save("a.json", f'{{"messages": [{message}]}}')).texts == ["ab"]

@@ -174,3 +174,30 @@ def test_a_factiva_page(read, refusal, save, head):
 def test_another_site_with_the_same_classes_stays_a_page(read, save):
     save("a.html", '<h1>Title</h1><div class="article"><p class="articleParagraph">Words</p></div>')
     assert read("a.html").texts == ["Title\n\nWords"]
+
+
+def short_article(opening, head="LENGTH: 2 words\n\n", tail="\n\nLOAD-DATE: May 1, 2016"):
+    return f"   {opening}\n\nCourier\n\nMay 1, 2015\n\nHeadline\n\n{head}One.\n\nTwo.{tail}\n\n"
+
+
+@pytest.mark.parametrize(
+    "article",
+    [
+        short_article("1,001 of 1,500 DOCUMENTS"),
+        short_article("1 of 2 Documents"),
+        short_article("Document 1 of 2"),
+        short_article("1 of 2 DOCUMENTS", tail=""),
+        short_article("1 of 2 DOCUMENTS", "BYLINE: Staff\nLENGTH: 2 words\n", "\nLOAD-DATE: May"),
+        "Headline\n\nCourier\n\nMay 1, 2015\n\nBody\n\nOne.\n\nTwo.\n\nEnd of Document\n\n",
+    ],
+    ids=["commas", "case", "order", "no-closing-fields", "no-blank-lines", "uni-without-fields"],
+)
+def test_other_layouts_of_nexis(read, save, article):
+    found = read(save("a.txt", article * 2), by="source")
+    assert found.texts == ["One.\n\nTwo."] * 2
+    assert found.groups == ["Courier"] * 2
+
+
+def test_several_articles_on_a_page_need_no_other_mark(read, save):
+    article = '<div class="article"><b>Title</b><p class="articleParagraph">Words</p></div>'
+    assert read(save("a.html", article * 2)).texts == ["Words", "Words"]

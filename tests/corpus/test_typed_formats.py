@@ -115,3 +115,11 @@ def test_a_truncated_file_is_an_error(refusal, save, tmp_path, kind):
     (write.get(kind) or getattr(pyreadstat, f"write_{kind}"))(frame, name)
     data = (tmp_path / name).read_bytes()
     assert "truncated" in refusal(save(name, data[: len(data) * 2 // 3]))
+
+
+def test_survey_labels_are_left_out_of_a_stata_file(read):
+    answers = pd.DataFrame({"Q4": ["Why?", '{"ImportId":"QID4"}', "Rents"]})
+    answers.to_stata("a.dta", write_index=False)
+    found = read("a.dta", text="Q4")
+    assert found.texts == ["Rents"]
+    assert "2 rows of survey labels" in found.notes

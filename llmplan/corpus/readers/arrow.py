@@ -8,23 +8,15 @@ import pyarrow as pa
 
 from llmplan.corpus import header, nested
 from llmplan.corpus.columns import as_text
+from llmplan.corpus.header import MOST_LABEL_ROWS as MOST_LABEL_ROWS  # for parquet.py too
 from llmplan.corpus.reading import Reading, Records
 from llmplan.corpus.streams import undecodable
-from llmplan.notes import Importance, NoteKind
 
 # A batch becomes Python objects all at once, so it is kept to about so many bytes and rows.
 BATCH_BYTES = 8_000_000
 BATCH_ROWS = 1024
-MOST_LABEL_ROWS = 2  # that a survey tool writes below the header
 FILE_SIGNATURE = b"ARROW1"  # a stream of batches has none
 OLD_FEATHER_SIGNATURE = b"FEA1"
-
-LABELS_IN_TYPED_TABLE = NoteKind(
-    Importance.CAVEAT,
-    "Left out {count} of survey labels at the top of {files}.",
-    methods="We left out {count} of survey labels at the top of {files}.",
-    in_release_0_1="llmplan 0.1 counted them as answers.",
-)
 
 
 def read(reading: Reading) -> Records:
@@ -79,7 +71,7 @@ def records_of(
     """Yield the records of a batch that starts at this row, less any of the table's labels."""
     labels_in_batch = min(label_rows + 1 - first_row, batch.num_rows)
     if labels_in_batch > 0:
-        reading.note(LABELS_IN_TYPED_TABLE, count=labels_in_batch)
+        reading.note(header.LABELS_IN_TYPED_TABLE, count=labels_in_batch)
         batch = batch.slice(labels_in_batch)
         first_row += labels_in_batch
     batch = batch.select(list(dict.fromkeys(path[0] for path in paths)))

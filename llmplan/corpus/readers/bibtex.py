@@ -7,7 +7,7 @@ from typing import Any
 import bibtexparser
 from bibtexparser import model
 from bibtexparser.middlewares import default_parse_stack
-from pylatexenc.latex2text import LatexNodes2Text
+from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 
 from llmplan.corpus import limits, streams
 from llmplan.corpus.readers import export
@@ -17,11 +17,23 @@ from llmplan.corpus.reading import Reading, Records
 COLUMNS = ("title", "abstract", "author", "year", "source", "keywords", "language", "type", "doi")
 SOURCE_FIELDS = ("journal", "journaltitle", "booktitle")
 VERBATIM_FIELDS = ("key", "doi", "url", "file")
+# pylatexenc would drop these signs, and the words inside these commands.
+SIGNS_BY_COMMAND = {
+    "textless": "<",
+    "textgreater": ">",
+    "textbar": "|",
+    "textunderscore": "_",
+    "textquotedbl": '"',
+    "textbraceleft": "{",
+    "textbraceright": "}",
+}
+COMMANDS_AROUND_WORDS = ("texttt", "textsf", "textup", "textmd", "mbox")
 
 _WHITE_SPACE = re.compile(r"\s+", re.ASCII)
 _LATEX = re.compile(r"[\\{]")
 # Databases leave these unescaped, and LaTeX would then drop all that follows "50%".
 _BARE_SIGN = re.compile(r"(?<!\\)[%&#$]")
+_ADDRESS_OF_LINK = re.compile(r"\\href\{[^{}]*\}")  # is not printed, and stops pylatexenc
 _START_OF_ENTRY = re.compile(r"^@\w*\s*\Z", re.MULTILINE)
 
 # Without a handler, the libraries' warnings would be printed.
@@ -41,7 +53,7 @@ def read(reading: Reading) -> Records:
         raise export.damaged(reading, "line 1", "no entry opens with @")
     other_columns = dict.fromkeys(name for _, fields in rows for name in fields)
     header = list(dict.fromkeys([*COLUMNS, *other_columns]))
-    decoder = LatexNodes2Text()
+    decoder = _latex_decoder()
     for number, cells in export.references_of(reading, header, rows):
         # This is slow, so it is done only to the cells that are used.
         names = [header[index] for index in reading.picked.indices]
@@ -85,8 +97,17 @@ def _fields(entry: Any) -> dict[str, str]:
     return fields
 
 
+def _latex_decoder() -> Any:
+    signs = [MacroTextSpec(command, sign) for command, sign in SIGNS_BY_COMMAND.items()]
+    around_words = [MacroTextSpec(command, discard=False) for command in COMMANDS_AROUND_WORDS]
+    context = get_default_latex_context_db()
+    context.add_context_category("abstracts", macros=[*signs, *around_words], prepend=True)
+    return LatexNodes2Text(latex_context=context)
+
+
 def _plain(decoder: Any, name: str, cell: str | None) -> str | None:
     """Return a cell as it would be printed. One without commands or braces stays as it is."""
     if not cell or name in VERBATIM_FIELDS or not _LATEX.search(cell):
         return cell
-    return str(decoder.latex_to_text(_BARE_SIGN.sub(r"\\\g<0>", cell)))
+    latex = _BARE_SIGN.sub(r"\\\g<0>", _ADDRESS_OF_LINK.sub("", cell))
+    return str(decoder.latex_to_text(latex))

@@ -58,6 +58,11 @@ def references_of(
         reading.note(NO_ABSTRACTS)
 
 
+def whole_line(pattern: str) -> re.Pattern[str]:
+    """Return a pattern that matches a whole line, whatever spaces are around it."""
+    return re.compile(rf"^[^\S\n]*(?:{pattern})[^\S\n]*$", re.MULTILINE)
+
+
 def year_in(date: str) -> str:
     """Return the year of a date in any language, or '' if it has none."""
     year = _YEAR.search(date)

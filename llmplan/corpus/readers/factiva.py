@@ -29,7 +29,7 @@ MOST_LINES_IN_HEAD = 12  # from the count of words to the copyright
 
 # An article ends with its accession number: a source's code, a date and a serial number.
 _NUMBER = re.compile(r"Do[ck]umento? [A-Za-z\d]{8}[12]\d{7}[a-z\d]{9}")
-_ACCESSION = re.compile(rf"^[^\S\n]*(?:AN\s+)?{_NUMBER.pattern}[^\S\n]*$", re.MULTILINE)
+_ACCESSION = export.whole_line(rf"(?:AN\s+)?{_NUMBER.pattern}")
 _WORD_COUNT = re.compile(
     r"^(?:WC\s+)?\d[\d,. ]* (?:words|mots|Wörter|palabras|parole|palavras) *$", re.MULTILINE
 )
@@ -74,12 +74,18 @@ def article_nodes(page: Any) -> list[Any]:
     # In some layouts each article is wrapped in another element of the same class.
     nodes = [node for node in nodes if len(_of_class(node, "article")) == 1]
     paragraphs = [paragraph for node in nodes for paragraph in _of_class(node, "articleParagraph")]
-    # Other sites use the same two classes, but add none for the language, and no accession number.
-    for node in [*nodes[:1], *paragraphs[:1]]:
-        is_marked = any(map(_LANGUAGE_CLASS.match, node.get("class").split()))
-        if paragraphs and (is_marked or any(map(_ACCESSION.match, node.itertext()))):
-            return nodes
-    return []
+    if not paragraphs:
+        return []
+    # Other sites use the same two classes for a page's one article.
+    is_factiva = len(nodes) > 1 or _has_own_marks(nodes[0]) or _has_own_marks(paragraphs[0])
+    return nodes if is_factiva else []
+
+
+def _has_own_marks(node: Any) -> bool:
+    """Return whether an element has a class for its language, or holds an accession number."""
+    if any(map(_LANGUAGE_CLASS.match, node.get("class").split())):
+        return True
+    return any(map(_ACCESSION.match, node.itertext()))
 
 
 def articles_on_page(

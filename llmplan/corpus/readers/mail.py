@@ -1,5 +1,6 @@
 """Mail: a mailbox (mbox) a message at a time, or one message (eml)."""
 
+import codecs
 import email.policy
 import re
 from collections.abc import Iterator
@@ -23,7 +24,6 @@ _OPENING_LINE = re.compile(rb"From (?:\S*\s*$|.* (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)
 _HEADER = re.compile(rb"[!-9;-~]+:")
 _ESCAPED_FROM = re.compile(rb">+From ")
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _SIGNS_OF_A_CUT = (errors.CloseBoundaryNotFoundDefect, errors.StartBoundaryNotFoundDefect)
 _SIGNS_OF_CUT_BASE64 = (errors.InvalidBase64LengthDefect, errors.InvalidBase64PaddingDefect)
 
@@ -37,14 +37,15 @@ def read(reading: Reading) -> Records:
     export.note_export(reading, "one document a message")
     with reading.open_bytes() as stream:
         start = streams.first_block(stream)
-        streams.refuse_utf16(reading.source, start)
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise reading.error("this is UTF-16 text, which mail cannot be. Save it as UTF-8.")
         if b"\r" in start and b"\n" not in start:
             raise reading.error("its lines end in CR alone. Save it with LF or CRLF line ends.")
         if reading.source.format == "mbox":
             messages = _messages_in_mailbox(reading, stream)
         else:
             copy = streams.copy_to_memory(stream, reading.source, limits.MAX_DOCUMENT, "a message")
-            messages = iter([(1, copy.getvalue().removeprefix(_BYTE_ORDER_MARK).lstrip())])
+            messages = iter([(1, copy.getvalue().removeprefix(codecs.BOM_UTF8).lstrip())])
         rows = ((line, _fields(reading, line, content)) for line, content in messages if content)
         yield from export.records_of(reading, COLUMNS, rows)
 
@@ -63,7 +64,7 @@ def _messages_in_mailbox(reading: Reading, stream: IO[bytes]) -> Iterator[tuple[
     message = bytearray()
     start = 0
     lines = iter(lambda: stream.readline(limits.MAX_DOCUMENT + 1), b"")
-    line = next(lines, b"").removeprefix(_BYTE_ORDER_MARK)
+    line = next(lines, b"").removeprefix(codecs.BOM_UTF8)
     for number, next_line in enumerate(chain(lines, [b""]), 1):
         if _OPENING_LINE.match(line) and (_HEADER.match(next_line) or not next_line):
             if start:

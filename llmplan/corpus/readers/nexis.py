@@ -39,15 +39,15 @@ FIELDS_BELOW_BODY = {
 BLOCKS_ABOVE_FIELDS = 3  # the source, the date and the headline
 MOST_BLOCKS_IN_HEAD = 12
 
-_OPENING = re.compile(
-    r"^[^\S\n]*(?:FOCUS - )?(?:"
-    r"\d+ of (\d{1,9}) DOCUMENTS?|Dokument \d+ von (\d{1,9})|Document \d+ de (\d{1,9})"
-    r")[^\S\n]*$",
-    re.MULTILINE,
+_COUNT = r"\d[\d,]{0,10}"
+# The line that opens an article. Its group is the number of articles that the search found.
+_OPENING = export.whole_line(
+    rf"(?:FOCUS - )?{_COUNT} of ({_COUNT}) (?i:documents?)"
+    rf"|Do[ck]ument {_COUNT} (?:of|von|de) ({_COUNT})"
 )
-_TRANSLATED_OPENING = re.compile(r"Do[ck]ument \d")
-_TELLING_FIELD = re.compile(
-    r"^(?:(?:LENGTH|LÄNGE|LONGUEUR):\s*\d|(?:LOAD-DATE|DATE-CHARGEMENT):)", re.MULTILINE
+_WORD_OF_OPENING = re.compile("DOCUMENT|Do[ck]ument")
+_TELLING_FIELD = export.whole_line(
+    r"(?:LENGTH|LÄNGE|LONGUEUR):\s*\d.*|(?:LOAD-DATE|DATE-CHARGEMENT):.*"
 )
 _COVER_PAGE = re.compile(r"^ *(?:Download Request|Ausgabeauftrag|Time Of Request):", re.MULTILINE)
 _REQUESTED = re.compile(r"(?:Download Request|Ausgabeauftrag):[^\d\n]*(\d{1,9})-(\d{1,9}) *\n")
@@ -66,7 +66,7 @@ PART_OF_SEARCH = NoteKind(
 def is_export(text: str) -> bool:
     """Return whether a text is an export, and not prose that has one of its lines or quotes one."""
     # Every text file comes through here, and this test is far quicker than the pattern.
-    if "DOCUMENT" not in text and not _TRANSLATED_OPENING.search(text):
+    if not _WORD_OF_OPENING.search(text):
         return False
     first = _OPENING.search(text)
     if not first or not _TELLING_FIELD.search(text, first.end()):
@@ -81,18 +81,28 @@ def articles(reading: Reading, text: str) -> Iterator[dict[str, str]]:
     """Yield the columns of each article."""
     openings = list(_OPENING.finditer(text))
     ends = [*(opening.start() for opening in openings[1:]), len(text)]
+    # A download may have no closing fields at all, and then their lack is no sign of a cut.
+    may_be_cut = len(openings) == 1
     for number, (opening, end) in enumerate(zip(openings, ends, strict=True), 1):
-        blocks = _BLANK_LINES.split(text[opening.end() : end].strip())
+        blocks = _blocks(text[opening.end() : end])
         body_start = _start_of_body(blocks)
         body_end = _end_of_body(blocks, body_start)
         body = "\n\n".join(blocks[body_start:body_end])
-        if body_end == len(blocks) and number == len(openings):
+        if body_end < len(blocks):
+            may_be_cut = True
+        elif may_be_cut and number == len(openings):
             raise export.damaged(reading, f"article {number}", "it lacks its closing fields")
         if len(_TELLING_FIELD.findall(body)) > 1:
             raise export.damaged(reading, f"article {number}", "it runs into the next article")
         metadata = _metadata(blocks[:body_start], blocks[body_end:])
         yield {**metadata, "text": body.removeprefix("BODY:").strip()}
     _check_all_there(reading, text, openings)
+
+
+def _blocks(article: str) -> list[str]:
+    """Return an article's blocks. The fields that bound the body are blocks, however spaced."""
+    spaced = _TELLING_FIELD.sub(lambda field: f"\n{field[0].strip()}\n", article)
+    return _BLANK_LINES.split(spaced.strip())
 
 
 def _field_name(block: str) -> str | None:
@@ -152,6 +162,7 @@ def _check_all_there(reading: Reading, text: str, openings: Sequence[re.Match[st
         if found < expected:
             raise export.fewer_than_listed(reading, found, expected)
         return
-    [total] = filter(None, openings[-1].groups())
-    if reading.is_whole_corpus and found < int(total):
-        reading.note(PART_OF_SEARCH, count=found, noun="article", detail=f"{int(total):,}")
+    [written] = filter(None, openings[-1].groups())
+    total = int(written.replace(",", ""))
+    if reading.is_whole_corpus and found < total:
+        reading.note(PART_OF_SEARCH, count=found, noun="article", detail=f"{total:,}")

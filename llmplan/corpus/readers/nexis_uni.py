@@ -14,20 +14,14 @@ from llmplan.corpus.reading import Reading
 COLUMN_BY_FIELD = {"Byline": "byline", "Section": "section", "Language": "language"}
 CHARACTERS_IN_HEAD = 2000  # above an article's body, which are searched for its length
 
-
-def _line(pattern: str) -> re.Pattern[str]:
-    """Return a pattern that matches a whole line, whatever spaces are around it."""
-    return re.compile(rf"^[^\S\n]*(?:{pattern})[^\S\n]*$", re.MULTILINE)
-
-
-_BODY = _line("Body")
-_END = _line("End of Document")
-_LENGTH = _line(r"Length:\s\d[\d,.]* words")
-_LOAD_DATE = _line(r"Load-Date:\s.*")
-_LISTED = _line(r"Documents? \((\d{1,9})\)")
+_BODY = export.whole_line("Body")
+_END = export.whole_line("End of Document")
+_LENGTH = export.whole_line(r"Length:\s\d[\d,.]* words")
+_LOAD_DATE = export.whole_line(r"Load-Date:\s.*")
+_LISTED = export.whole_line(r"Documents? \((\d{1,9})\)")
 # An article may have a heading "Classification" of its own, but no field then follows it.
-_CLASSIFICATION = _line(r"Classification(?=\s*\n[\w -]+:\s|\s*\Z)")
-_GRAPHIC = _line("Graphic")  # heads the captions
+_CLASSIFICATION = export.whole_line(r"Classification(?=\s*\n[\w -]+:\s|\s*\Z)")
+_GRAPHIC = export.whole_line("Graphic")  # heads the captions
 _FIELD = re.compile(r"([A-Z][\w-]+):\s+(.*)")
 _FIELD_ABOVE_BODY = re.compile(r"(?:Section|Length|Byline|Dateline|Highlight):\s|Copyright\b|©")
 
@@ -35,7 +29,7 @@ _FIELD_ABOVE_BODY = re.compile(r"(?:Section|Length|Byline|Dateline|Highlight):\s
 def is_export(text: str) -> bool:
     """Return whether a text has the heading "Body" amid the fields that Nexis puts around it."""
     # Every text file comes through here, and this test is far quicker than the patterns.
-    if "Body" not in text or ("Length:" not in text and "Load-Date:" not in text):
+    if "Body" not in text or ("Length:" not in text and "End of Document" not in text):
         return False
     body = _BODY.search(text)
     if not body:
@@ -44,7 +38,12 @@ def is_export(text: str) -> bool:
         return bool(
             _END.search(text) or _LISTED.search(text) or "Copyright" in text[: body.start()]
         )
-    return bool(_LOAD_DATE.search(text, body.end()) and _END.search(text, body.end()))
+    end = _END.search(text, body.end())
+    if not end:
+        return False
+    next_body = _BODY.search(text, end.end())
+    closing_field = _LOAD_DATE.search(text, body.end()) or _CLASSIFICATION.search(text, body.end())
+    return bool(next_body or closing_field)
 
 
 def articles(reading: Reading, text: str) -> Iterator[dict[str, str]]:

@@ -18,10 +18,11 @@ _SIGNS = {
     "rtf": r"\{\\rtf",
     "vtt": rf"WEBVTT\b.*\n(?:.*\n)*?{_CUE_TIMES}",
     "srt": rf"\d+\s*\n{_CUE_TIMES}",
-    # Some publishers say above the first record where it comes from.
-    "ris": r"(?:(?:Provider|Database|Content):.*\n\s*)*TY  - \w+\s*\n[A-Z][A-Z\d]  -",
-    "wos": r"FN .*\n\s*VR \d|PT\tAU\t",
-    "bibtex": r"(?:(?:%|Scopus\b|EXPORT DATE:).*\n\s*)*"
+    # Some publishers say above the first record where it comes from, and Ovid numbers it.
+    "ris": r"(?:(?:(?:Provider|Database|Content):.*|<?\d+\. ?>?)\n\s*)*"
+    r"TY  - \w+\s*\n[A-Z][A-Z\d]  -",
+    "wos": r"FN .*\n\s*VR \d|PT\tAU\t|PT [A-Z] *\n(?:AU|TI) ",
+    "bibtex": r"(?:(?:%|Scopus\b|EXPORT DATE:|@(?i:comment|preamble)).*\n\s*)*"
     r"@(?i:string\s*\{|\w+\s*\{[^,\n]*,)\s*[\w-]+\s*=",
     "mbox": r"From \S+ .*\d:\d\d.*\n(?:[\w-]+:.*\n(?:[ \t].*\n)*){2}",
     # A memo has From and Subject too, but none of the headers that only mail programs write.

@@ -1,5 +1,6 @@
 """One table of a SQLite database, a row at a time. The database is never written to."""
 
+import io
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -46,7 +47,16 @@ def _connect(reading: Reading) -> Iterator[sqlite3.Connection]:
                 content += stream.read()
                 content[JOURNAL_BYTES] = ROLLBACK  # there can be no log in memory
                 database.deserialize(content)
+            _check_last_page_is_whole(reading, database, stream.seek(0, io.SEEK_END))
             yield database
+
+
+def _check_last_page_is_whole(reading: Reading, database: sqlite3.Connection, size: int) -> None:
+    """Refuse a file that is cut within its last page, which SQLite would fill up with zeros."""
+    [page_size] = database.execute("PRAGMA page_size").fetchone()
+    [pages] = database.execute("PRAGMA page_count").fetchone()
+    if size < pages * page_size:
+        raise reading.error(f"the file ends within page {pages}, so it is cut. Copy it again.")
 
 
 def _address(reading: Reading, has_log: bool) -> str:

@@ -91,6 +91,8 @@ def _cues(reading: Reading) -> list[Cue]:
             continue
         if not has_times and not cues:
             raise export.damaged(reading, f"line {first_number}", "this is no cue")
+        if not has_times and first_line == str(len(cues) + 1) and len(block) > 1:
+            raise export.damaged(reading, f"line {first_number + 1}", "this cue has no times")
         # A cut within the words of a cue cannot be told from their end.
         stops_early = _TIMES.fullmatch(last_line) if has_times else _DIGITS.fullmatch(last_line)
         if stops_early and not is_closed:

@@ -37,7 +37,7 @@ def records_in(reading: Reading, tree: Any) -> list[dict[str, Any]] | None:
     messages = [(chat, message) for chat in chats for message in chat["messages"]]
     if not messages or not all(_is_message(message) for _, message in messages):
         return None
-    if all(OWN_KEYS.isdisjoint(message) for _, message in messages):
+    if not any(_has_own_marks(message) for _, message in messages):
         return None
     reading.note(READ_AS_TELEGRAM)
     for _, message in messages:
@@ -66,6 +66,11 @@ def _is_message(message: Any) -> bool:
     if message.get("type") == "unsupported":
         return True
     return message.get("type") in MESSAGE_TYPES and "date" in message
+
+
+def _has_own_marks(message: dict[str, Any]) -> bool:
+    """Return whether a message has one of Telegram's own keys, or a text in pieces."""
+    return not OWN_KEYS.isdisjoint(message) or isinstance(message.get("text"), list)
 
 
 def _whole_text(text: Any) -> Any:
