@@ -103,9 +103,9 @@ def _adds_up(section: str, row: Mapping[str, Any]) -> bool:
     """
     try:
         if section == "memory":
-            return _memory_adds_up(row)
+            return _memory_adds_up(row) and _limits_agree_with_fit(row)
         return section != "hours" or _hours_add_up(row)
-    except (KeyError, TypeError, OverflowError):  # a figure is missing, or no usable number
+    except (KeyError, TypeError, ArithmeticError):  # a figure is missing, or no usable number
         return False
 
 
@@ -120,6 +120,18 @@ def _memory_adds_up(row: Mapping[str, Any]) -> bool:
         and row["fits"] == fits
         and row["verdict"] == (verdict_if_it_fits if fits else "no")
     )
+
+
+def _limits_agree_with_fit(row: Mapping[str, Any]) -> bool:
+    """Return whether the most sequences and the fewest GPUs are possible, given what fits."""
+    most_sequences, fewest_gpus = row["max_concurrency"], row["min_gpus"]
+    if row["fits"] and fewest_gpus is not None and fewest_gpus > row["gpus"]:
+        return False
+    if most_sequences is None:
+        return True
+    their_cache = row["kv_bytes"] // row["concurrency"] * most_sequences
+    has_room = most_sequences >= row["concurrency"]
+    return bool(has_room == row["fits"] and their_cache <= row["budget_bytes"])
 
 
 def _hours_add_up(row: Mapping[str, Any]) -> bool:

@@ -136,6 +136,7 @@ def test_every_change_to_format_1_fails_as_far_as_its_content_shows(format_1):
     ("section", "field"),
     [
         *(("memory", field) for field in ("overhead_bytes", "total_bytes_high", "fits", "verdict")),
+        ("memory", "min_gpus"),
         *(("hours", field) for field in ("gpu_hours", "wall_hours_low", "total_usd")),
     ],
 )
@@ -146,6 +147,13 @@ def test_estimates_that_have_been_revised_must_still_add_up(format_1, cli, secti
     path.write_text(json.dumps(lock), encoding="utf-8")
     done = cli("verify", path)
     assert done.status == 2 and "contradict one another" in done.err
+
+
+@pytest.mark.parametrize("sequences", [0, 10**6])
+def test_the_most_sequences_must_be_possible(format_1, sequences):
+    path, lock = format_1
+    lock["results"]["memory"]["rows"][0]["max_concurrency"] = sequences
+    assert not passes(path, lock)
 
 
 def test_format_2_cannot_shed_its_digest_by_passing_for_format_1(study):
