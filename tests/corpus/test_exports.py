@@ -346,3 +346,13 @@ def test_mail_in_utf16_is_not_sent_back_to_the_same_flag(refusal, save):
 def test_telegram_is_known_by_a_text_in_pieces(read, save):
     message = '{"id": 1, "type": "message", "date": "2020", "text": ["a", {"text": "b"}]}'
     assert read(save("a.json", f'{{"messages": [{message}]}}')).texts == ["ab"]
+
+
+def test_a_mailbox_may_date_its_messages_in_digits(read, save):
+    message = "From a@example.org 2020-01-02 10:00\nSubject: Ferry\n\nWords\n\n"
+    assert read(save("a.mbox", message * 2)).texts == ["Words\n"] * 2
+
+
+def test_a_reference_keeps_its_date(read, save):
+    save("a.ris", "TY  - NEWS\nAB  - Words\nDA  - 2020/01/02\nER  - \n")
+    assert read("a.ris", by=["date", "year"]).groups == ["2020/01/02 / 2020"]

@@ -59,10 +59,11 @@ def web_archive():
         ("word/a.html", "<title>No</title><p>Café</p>"),
         ("a.htm", "<p>Café</p>".encode("utf-16")),
         ("word/a.mht", web_archive()),
+        ("word/a.mht", b"\xef\xbb\xbf\r\n" + web_archive()),
         ("word/a.rtf", r"{\rtf1 Caf\'e9}"),
         ("word/a.txt", "Café"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_part_embedded_in_word_counts_in_its_place(read, word_with_part, part, content):
     assert read(word_with_part("a.docx", part, content)).texts == ["Own\n\nCafé\n\nOwn"]

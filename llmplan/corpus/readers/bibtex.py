@@ -14,7 +14,10 @@ from llmplan.corpus.readers import export
 from llmplan.corpus.reading import Reading, Records
 
 # The columns that every file has. Any other field of an entry is a column too.
-COLUMNS = ("title", "abstract", "author", "year", "source", "keywords", "language", "type", "doi")
+COLUMNS = (
+    *("title", "abstract", "author", "date", "year"),
+    *("source", "keywords", "language", "type", "doi"),
+)
 SOURCE_FIELDS = ("journal", "journaltitle", "booktitle")
 VERBATIM_FIELDS = ("key", "doi", "url", "file")
 # pylatexenc would drop these signs, and the words inside these commands.

@@ -20,7 +20,9 @@ COLUMNS = ("text", "subject", "from", "to", "date", "year", "message_id")
 
 # The line that opens a message in a mailbox has a sender and a time, or at most one word. It is
 # known by the header below it too, since not every program escapes a "From " in a message's text.
-_OPENING_LINE = re.compile(rb"From (?:\S*\s*$|.* (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d:\d\d)")
+_OPENING_LINE = re.compile(
+    rb"From (?:\S*\s*$|(?:\S+@\S+|.* (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?) .*\d:\d\d)"
+)
 _HEADER = re.compile(rb"[!-9;-~]+:")
 _ESCAPED_FROM = re.compile(rb">+From ")
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")

@@ -39,6 +39,7 @@ RIS = TagSet(
         "title": "TI T1 CT BT",
         "abstract": "AB N2",
         "author": "AU A1",
+        "date": "DA Y1",
         "year": "PY Y1 DA",
         "source": "T2 JF JO JA",
         "keywords": "KW",
@@ -55,6 +56,7 @@ WEB_OF_SCIENCE = TagSet(
         "title": "TI",
         "abstract": "AB",
         "author": "AU",
+        "date": "PD",
         "year": "PY EA",  # an article in early access has no year of publication yet
         "source": "SO",
         "keywords": "DE",

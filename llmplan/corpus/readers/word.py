@@ -1,5 +1,6 @@
 """The body of a Word file, tables and text boxes included, with tracked changes accepted."""
 
+import codecs
 import email
 import io
 import posixpath
@@ -101,14 +102,16 @@ class _WordText:
             return self.of_file(io.BytesIO(content), depth + 1)
         if content.startswith(b"{\\rtf"):
             return rtf.text_of(reading, content)
-        if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             content = content.decode("utf-16").encode()
-        if part.lower().endswith((".mht", ".mhtml")) or content.startswith(b"MIME-Version:"):
-            return mail.text_of_message(reading, email.message_from_bytes(content), part)
+        # Anything above a web archive's headers would turn them into its text.
+        message = content.removeprefix(codecs.BOM_UTF8).lstrip()
+        if part.lower().endswith((".mht", ".mhtml")) or message.startswith(b"MIME-Version:"):
+            return mail.text_of_message(reading, email.message_from_bytes(message), part)
         text = html.decoded(reading, content)
-        return (
-            text.strip("\n") if part.lower().endswith(".txt") else html.visible_text(reading, text)
-        )
+        if part.lower().endswith(".txt"):
+            return text.strip("\n")
+        return html.visible_text(reading, text)
 
     def _count_embedded(self, archive: zipfile.ZipFile, part: str) -> None:
         self._embedded_bytes += archive.getinfo(part).file_size
