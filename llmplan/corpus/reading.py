@@ -34,12 +34,22 @@ OTHER_SHEETS = NoteKind(
 )
 
 
+class ColumnSearch(NamedTuple):
+    """What the first records of a file of trees, such as JSON Lines, show of its columns."""
+
+    words_by_path: dict[tuple[str, ...], int]  # roughly how many words each path of keys holds
+    stopped_early: bool  # before the end of the file
+    last_number: int  # of the records that were searched
+
+
 class FilePart(NamedTuple):
     """A range of a file's bytes, or of a Parquet file's row groups, that can be read on its own."""
 
     start: int
     stop: int
     first_number: int  # the line or row number of its first record
+    size: int = 0  # roughly, in bytes as stored
+    search: ColumnSearch | None = None  # made once, so that all parts agree with one pass
 
 
 def reader_of(source: CorpusFile) -> ModuleType:
