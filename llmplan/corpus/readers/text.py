@@ -8,7 +8,6 @@ from llmplan.corpus.columns import usual_text_columns
 from llmplan.corpus.readers import news, signs
 from llmplan.corpus.readers.json import TWITTER_ARCHIVE
 from llmplan.corpus.reading import Reading, Records
-from llmplan.corpus.streams import BLOCK_SIZE
 from llmplan.notes import Importance, NoteKind
 from llmplan.wording import Wording
 
@@ -18,6 +17,7 @@ LEAST_LINES_IN_LIST = 10
 SHORT_LINE = 500
 LINES_PER_BLANK_LINE = 10
 STRAY_NULS = 10  # allowed in a file whose name says that it is text; more make it a binary file
+BLOCK_CHARACTERS = 2**22  # the memory of many small blocks would stay with the process once freed
 OTHER_SIGNATURES = ("%PDF-", "{\\rtf")
 LONGEST_HEADER = 10_000  # characters
 MOST_WORDS_IN_NAME = 3  # of a column
@@ -52,14 +52,14 @@ def read(reading: Reading) -> Records:
 
 def _whole_text(reading: Reading, stored: IO[bytes]) -> str:
     with streams.decoded(stored, reading.source, reading.options.encoding, by_line=False) as stream:
-        blocks = [stream.read(BLOCK_SIZE)]
+        blocks = [stream.read(BLOCK_CHARACTERS)]
         if not reading.options.input_format:
-            _check_is_plain_text(reading, blocks[0])
-        while block := stream.read(BLOCK_SIZE):
-            if len(blocks) * BLOCK_SIZE + len(block) > limits.MAX_DOCUMENT:
+            _check_is_plain_text(reading, blocks[0][: streams.BLOCK_SIZE])
+        while blocks[-1]:
+            if sum(map(len, blocks)) > limits.MAX_DOCUMENT:
                 remedy = Wording("If each line is a text, add {--input-format} lines")
                 raise reading.too_long(remedy=remedy)
-            blocks.append(block)
+            blocks.append(stream.read(BLOCK_CHARACTERS))
     return "".join(blocks)
 
 
