@@ -35,7 +35,8 @@ SHARE_NOT_APPLIED = NoteKind(
     Importance.WARNING,
     "The plan prices this task for {share} of the documents. That does not say which, so it "
     "leaves none out here.",
-    advice="Choose them with {--where}, or keep only their lines in {--earlier}.",
+    advice="Choose them with {--where}, or, if the prompt holds an earlier answer, keep only their "
+    "lines in {--earlier}.",
 )
 NOT_SCALED = NoteKind(
     Importance.WARNING,
