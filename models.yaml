@@ -32,6 +32,11 @@ providers:
       assistant: 2  # from GPT-5 on
       schema_in_system: true
       json_schema: {tokens: 0, low: -4, high: 8}  # exact on 39 of 42; its name may be longer
+      # The rules for tools, here and for Claude, are fitted to the requests that pydantic-ai,
+      # ruby_llm, chatlas and ellmer recorded.
+      tools_in_system: true
+      tools: {tokens: 0, low: -8, high: 8}  # within this on 115 of 124
+      tools_on_chat: 80  # from GPT-5 on
     cache: {min_prefix: 1024, round_to: 128}
     batch_file: {requests: 50000, megabytes: 200}
   anthropic:
@@ -43,6 +48,9 @@ providers:
       assistant: {tokens: 4, high: 6}  # 4 in the one recording of Sonnet 5, 6 up to Claude 4.6
       thinking: {tokens: 29, low: 0}  # 28 or 29 with a thinking budget, none if adaptive
       json_schema: {tokens: 132, low: 123, high: 225}  # up to 141, but 225 for one long schema
+      # The points are Sonnet 5's. The ranges reach those of 4.6, and as far below.
+      tools: {tokens: 365, low: 230, high: 500}
+      forced_tools: {tokens: 495, low: 395, high: 595}
     max_choices: 1
     refused: {seed: always}
     cache: {mode: marked}
@@ -51,7 +59,7 @@ providers:
     source: https://ai.google.dev/gemini-api/docs/pricing
     checked: 2026-12-25
     tokenizer: gemini
-    framing: {request: 0, message: 1, json_schema: free}
+    framing: {request: 0, message: 1, in_batch: -1, json_schema: free}
     cache: {mode: implicit, min_prefix: 4096}
     batch_file: {megabytes: 2000}
   mistral:
@@ -474,7 +482,7 @@ models:
     provider: openai
     aliases: [gpt-4.1-2025-04-14]
     tokenizer: o200k_base
-    framing: {request: 3, assistant: 0}
+    framing: {request: 3, assistant: 0, tools_on_chat: 0}
     cache: {in_batch: false}
     context_window: 1000000
     max_input: 1047576
@@ -491,7 +499,7 @@ models:
     provider: openai
     aliases: [gpt-4.1-mini-2025-04-14]
     tokenizer: o200k_base
-    framing: {request: 3, assistant: 0}
+    framing: {request: 3, assistant: 0, tools_on_chat: 0}
     cache: {in_batch: false}
     context_window: 1000000
     max_input: 1047576
@@ -508,7 +516,7 @@ models:
     provider: openai
     aliases: [gpt-4.1-nano-2025-04-14]
     tokenizer: o200k_base
-    framing: {request: 3, assistant: 0}
+    framing: {request: 3, assistant: 0, tools_on_chat: 0}
     cache: {in_batch: false}
     context_window: 1000000
     max_input: 1047576
@@ -525,7 +533,7 @@ models:
     provider: openai
     aliases: [gpt-4o-2024-08-06, gpt-4o-2024-11-20]
     tokenizer: o200k_base
-    framing: {request: 3, assistant: 0}
+    framing: {request: 3, assistant: 0, tools_on_chat: 0}
     cache: {in_batch: false}
     context_window: 128000
     max_input: 128000
@@ -542,7 +550,7 @@ models:
     provider: openai
     aliases: [gpt-4o-mini-2024-07-18]
     tokenizer: o200k_base
-    framing: {request: 3, assistant: 0}
+    framing: {request: 3, assistant: 0, tools_on_chat: 0}
     cache: {in_batch: false}
     context_window: 128000
     max_input: 128000
@@ -557,7 +565,7 @@ models:
       batch: {input: 0.075, output: 0.3, cache_read: 0.075}
   o3:
     provider: openai
-    framing: {assistant: 0}
+    framing: {assistant: 0, tools_on_chat: 0}
     aliases: [o3-2025-04-16]
     tokenizer: o200k_base
     cache: {in_batch: false}
@@ -581,7 +589,7 @@ models:
     provider: openai
     aliases: [gpt-4-0613]
     tokenizer: cl100k_base
-    framing: {request: 3, assistant: 0}
+    framing: {request: 3, assistant: 0, tools_on_chat: 0}
     context_window: 8192
     max_input: 8192
     max_output: 4096
@@ -597,7 +605,7 @@ models:
     provider: openai
     aliases: [gpt-3.5-turbo-0125]
     tokenizer: cl100k_base
-    framing: {request: 3, assistant: 0}
+    framing: {request: 3, assistant: 0, tools_on_chat: 0}
     context_window: 16385
     max_input: 16385
     max_output: 4096
@@ -757,7 +765,11 @@ models:
     provider: anthropic
     aliases: [claude-sonnet-4.6]
     tokenizer: claude-v3
-    framing: {request: 7, assistant: 6}
+    framing:
+      request: 7
+      assistant: 6
+      tools: {tokens: 500, low: 365, high: 595}  # the point is that of most recordings
+      forced_tools: {tokens: 595, low: 495, high: 695}
     cache: {min_prefix: 1024}
     context_window: 1000000
     max_input: 1000000
@@ -786,7 +798,11 @@ models:
     provider: anthropic
     aliases: [claude-sonnet-4-5-20250929, claude-sonnet-4.5]
     tokenizer: claude-v3
-    framing: {request: 7, assistant: 6}
+    framing:
+      request: 7
+      assistant: 6
+      tools: {tokens: 500, low: 365, high: 595}  # the point is that of most recordings
+      forced_tools: {tokens: 595, low: 495, high: 695}
     cache: {min_prefix: 1024}
     context_window: 200000
     max_input: 200000
@@ -815,7 +831,11 @@ models:
     provider: anthropic
     aliases: [claude-haiku-4-5-20251001, claude-haiku-4.5]
     tokenizer: claude-v3
-    framing: {request: 7, assistant: 6}
+    framing:
+      request: 7
+      assistant: 6
+      tools: {tokens: 500, low: 365, high: 595}  # the point is that of most recordings
+      forced_tools: {tokens: 595, low: 495, high: 695}
     cache: {min_prefix: 4096}
     context_window: 200000
     max_input: 200000
@@ -1582,7 +1602,8 @@ models:
   llama-2-7b:
     hub_id: meta-llama/Llama-2-7b-hf
     tokenizer: meta-llama/Llama-2-7b-chat-hf
-    aliases: ["llama2:7b", meta-llama/Llama-2-7b-chat-hf]
+    aliases: ["llama2:7b", "llama2:latest", meta-llama/Llama-2-7b-chat-hf]
+    ollama_weights: q4_0
     context_window: 4096
     architecture:
       parameters: 6738415616
@@ -1594,7 +1615,8 @@ models:
   llama-3-8b:
     hub_id: meta-llama/Meta-Llama-3-8B
     tokenizer: meta-llama/Meta-Llama-3-8B-Instruct
-    aliases: ["llama3:8b", meta-llama/Meta-Llama-3-8B-Instruct]
+    aliases: ["llama3:8b", "llama3:latest", meta-llama/Meta-Llama-3-8B-Instruct]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 8030261248
@@ -1607,6 +1629,7 @@ models:
     hub_id: meta-llama/Meta-Llama-3-70B
     tokenizer: meta-llama/Meta-Llama-3-70B-Instruct
     aliases: ["llama3:70b", meta-llama/Meta-Llama-3-70B-Instruct]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 70553706496
@@ -1620,9 +1643,11 @@ models:
     tokenizer: meta-llama/Llama-3.1-8B-Instruct
     aliases:
       - "llama3.1:8b"
+      - "llama3.1:latest"
       - meta-llama/Llama-3.1-8B
       - meta-llama/Meta-Llama-3.1-8B-Instruct
       - meta-llama/Llama-3.1-8B-Instruct
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 8030261248
@@ -1639,6 +1664,7 @@ models:
       - meta-llama/Llama-3.1-70B
       - meta-llama/Meta-Llama-3.1-70B-Instruct
       - meta-llama/Llama-3.1-70B-Instruct
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 70553706496
@@ -1651,6 +1677,7 @@ models:
     hub_id: meta-llama/Llama-3.2-1B
     tokenizer: meta-llama/Llama-3.2-1B-Instruct
     aliases: ["llama3.2:1b", meta-llama/Llama-3.2-1B-Instruct]
+    ollama_weights: q8_0
     context_window: 131072
     architecture:
       parameters: 1235814400
@@ -1663,7 +1690,8 @@ models:
   llama-3.2-3b:
     hub_id: meta-llama/Llama-3.2-3B
     tokenizer: meta-llama/Llama-3.2-3B-Instruct
-    aliases: ["llama3.2:3b", meta-llama/Llama-3.2-3B-Instruct]
+    aliases: ["llama3.2:3b", "llama3.2:latest", meta-llama/Llama-3.2-3B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 3212749824
@@ -1675,7 +1703,8 @@ models:
         - {kind: full, count: 28, heads: 24, kv_heads: 8, head_size: 128}
   llama-3.3-70b:
     hub_id: meta-llama/Llama-3.3-70B-Instruct
-    aliases: ["llama3.3:70b"]
+    aliases: ["llama3.3:70b", "llama3.3:latest"]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 70553706496
@@ -1687,6 +1716,7 @@ models:
   llama-4-scout:
     hub_id: meta-llama/Llama-4-Scout-17B-16E-Instruct
     aliases: ["llama4:scout"]
+    ollama_weights: q4_k_m
     context_window: 10485760
     architecture:
       parameters: 108641793536
@@ -1701,6 +1731,7 @@ models:
   llama-4-maverick:
     hub_id: meta-llama/Llama-4-Maverick-17B-128E-Instruct-FP8
     aliases: ["llama4:maverick"]
+    ollama_weights: q4_k_m
     context_window: 1048576
     architecture:
       parameters: 401583781376
@@ -1719,6 +1750,7 @@ models:
     hub_id: Qwen/Qwen2.5-0.5B
     tokenizer: Qwen/Qwen2.5-0.5B-Instruct
     aliases: ["qwen2.5:0.5b", Qwen/Qwen2.5-0.5B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 32768
     architecture:
       parameters: 494032768
@@ -1732,6 +1764,7 @@ models:
     hub_id: Qwen/Qwen2.5-1.5B
     tokenizer: Qwen/Qwen2.5-1.5B-Instruct
     aliases: ["qwen2.5:1.5b", Qwen/Qwen2.5-1.5B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 1543714304
@@ -1743,7 +1776,8 @@ models:
         - {kind: full, count: 28, heads: 12, kv_heads: 2, head_size: 128}
   qwen2.5-7b:
     hub_id: Qwen/Qwen2.5-7B-Instruct
-    aliases: ["qwen2.5:7b"]
+    aliases: ["qwen2.5:7b", "qwen2.5:latest"]
+    ollama_weights: q4_k_m
     context_window: 32768
     architecture:
       parameters: 7615616512
@@ -1756,6 +1790,7 @@ models:
     hub_id: Qwen/Qwen2.5-32B
     tokenizer: Qwen/Qwen2.5-32B-Instruct
     aliases: ["qwen2.5:32b", Qwen/Qwen2.5-32B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 32763876352
@@ -1768,6 +1803,7 @@ models:
     hub_id: Qwen/Qwen2.5-72B
     tokenizer: Qwen/Qwen2.5-72B-Instruct
     aliases: ["qwen2.5:72b", Qwen/Qwen2.5-72B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 72706203648
@@ -1779,6 +1815,7 @@ models:
   qwen3-0.6b:
     hub_id: Qwen/Qwen3-0.6B
     aliases: ["qwen3:0.6b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1792,6 +1829,7 @@ models:
   qwen3-4b:
     hub_id: Qwen/Qwen3-4B
     aliases: ["qwen3:4b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1804,7 +1842,8 @@ models:
         - {kind: full, count: 36, heads: 32, kv_heads: 8, head_size: 128}
   qwen3-8b:
     hub_id: Qwen/Qwen3-8B
-    aliases: ["qwen3:8b"]
+    aliases: ["qwen3:8b", "qwen3:latest"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1817,6 +1856,7 @@ models:
   qwen3-14b:
     hub_id: Qwen/Qwen3-14B
     aliases: ["qwen3:14b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1829,6 +1869,7 @@ models:
   qwen3-32b:
     hub_id: Qwen/Qwen3-32B
     aliases: ["qwen3:32b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1841,6 +1882,7 @@ models:
   qwen3-30b-a3b:
     hub_id: Qwen/Qwen3-30B-A3B
     aliases: ["qwen3:30b", "qwen3:30b-a3b"]
+    ollama_weights: q4_k_m
     context_window: 40960
     reasoning: by_default
     architecture:
@@ -1854,6 +1896,7 @@ models:
   qwen3-next-80b-a3b:
     hub_id: Qwen/Qwen3-Next-80B-A3B-Instruct
     aliases: ["qwen3-next:80b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     architecture:
       parameters: 79674391296
@@ -1867,6 +1910,7 @@ models:
   qwen3.5-27b:
     hub_id: Qwen/Qwen3.5-27B
     aliases: ["qwen3.5:27b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     reasoning: by_default
     architecture:
@@ -1881,6 +1925,7 @@ models:
   qwen3.5-122b-a10b:
     hub_id: Qwen/Qwen3.5-122B-A10B
     aliases: ["qwen3.5:122b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     reasoning: by_default
     architecture:
@@ -1899,6 +1944,7 @@ models:
     hub_id: google/gemma-2-2b
     tokenizer: google/gemma-2-2b-it
     aliases: ["gemma2:2b", google/gemma-2-2b-it]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 2614341888
@@ -1913,7 +1959,8 @@ models:
   gemma-2-9b:
     hub_id: google/gemma-2-9b
     tokenizer: google/gemma-2-9b-it
-    aliases: ["gemma2:9b", google/gemma-2-9b-it]
+    aliases: ["gemma2:9b", "gemma2:latest", google/gemma-2-9b-it]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 9241705984
@@ -1929,6 +1976,7 @@ models:
     hub_id: google/gemma-2-27b
     tokenizer: google/gemma-2-27b-it
     aliases: ["gemma2:27b", google/gemma-2-27b-it]
+    ollama_weights: q4_0
     context_window: 8192
     architecture:
       parameters: 27227128320
@@ -1942,7 +1990,8 @@ models:
         - {kind: full, count: 23, heads: 32, kv_heads: 16, head_size: 128}
   gemma-3-4b:
     hub_id: google/gemma-3-4b-it
-    aliases: ["gemma3:4b"]
+    aliases: ["gemma3:4b", "gemma3:latest"]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 4300079472
@@ -1957,6 +2006,7 @@ models:
   gemma-3-27b:
     hub_id: google/gemma-3-27b-it
     aliases: ["gemma3:27b"]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 27432406640
@@ -1971,6 +2021,7 @@ models:
   gemma-4-31b:
     hub_id: google/gemma-4-31B-it
     aliases: ["gemma4:31b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     architecture: &gemma-4-31b
       parameters: 31273086512
@@ -2006,7 +2057,8 @@ models:
   mistral-7b-v0.3:
     hub_id: mistralai/Mistral-7B-v0.3
     tokenizer: mistralai/Mistral-7B-Instruct-v0.3
-    aliases: ["mistral:7b", mistralai/Mistral-7B-Instruct-v0.3]
+    aliases: ["mistral:7b", "mistral:latest", mistralai/Mistral-7B-Instruct-v0.3]
+    ollama_weights: q4_k_m
     context_window: 32768
     architecture:
       parameters: 7248023552
@@ -2017,7 +2069,8 @@ models:
         - {kind: full, count: 32, heads: 32, kv_heads: 8, head_size: 128}
   mistral-nemo:
     hub_id: mistralai/Mistral-Nemo-Instruct-2407
-    aliases: ["mistral-nemo:12b"]
+    aliases: ["mistral-nemo:12b", "mistral-nemo:latest"]
+    ollama_weights: q4_0
     context_window: 131072
     architecture:
       parameters: 12247782400
@@ -2029,7 +2082,8 @@ models:
   mixtral-8x7b:
     hub_id: mistralai/Mixtral-8x7B-v0.1
     tokenizer: mistralai/Mixtral-8x7B-Instruct-v0.1
-    aliases: ["mixtral:8x7b", mistralai/Mixtral-8x7B-Instruct-v0.1]
+    aliases: ["mixtral:8x7b", "mixtral:latest", mistralai/Mixtral-8x7B-Instruct-v0.1]
+    ollama_weights: q4_0
     context_window: 32768
     architecture:
       parameters: 46702792704
@@ -2045,6 +2099,7 @@ models:
     hub_id: deepseek-ai/DeepSeek-V2-Lite
     tokenizer: deepseek-ai/DeepSeek-V2-Lite-Chat
     aliases: ["deepseek-v2:16b", deepseek-ai/DeepSeek-V2-Lite-Chat]
+    ollama_weights: q4_0
     context_window: 163840
     architecture:
       parameters: 15706484224
@@ -2057,6 +2112,7 @@ models:
   deepseek-v3:
     hub_id: deepseek-ai/DeepSeek-V3
     aliases: ["deepseek-v3:671b"]
+    ollama_weights: q4_k_m
     context_window: 163840
     architecture:
       parameters: 671026404352
@@ -2084,7 +2140,8 @@ models:
   gpt-oss-20b:
     hub_id: openai/gpt-oss-20b
     tokenizer: o200k_harmony
-    aliases: ["gpt-oss:20b"]
+    aliases: ["gpt-oss:20b", "gpt-oss:latest"]
+    ollama_weights: mxfp4
     framing: {request: {tokens: 71, low: 64, high: 78}}  # as Groq bills its chat template
     context_window: 131072
     reasoning: by_default
@@ -2104,6 +2161,7 @@ models:
     hub_id: openai/gpt-oss-120b
     tokenizer: o200k_harmony
     aliases: ["gpt-oss:120b"]
+    ollama_weights: mxfp4
     framing: {request: {tokens: 71, low: 64, high: 78}}  # as Groq bills its chat template
     context_window: 131072
     reasoning: by_default
@@ -2131,7 +2189,8 @@ models:
         - {kind: sliding, count: 32, heads: 32, head_size: 96, window: 2047}
   phi-4-mini:
     hub_id: microsoft/Phi-4-mini-instruct
-    aliases: [phi4-mini, "phi4-mini:3.8b"]
+    aliases: [phi4-mini, "phi4-mini:3.8b", "phi4-mini:latest"]
+    ollama_weights: q4_k_m
     context_window: 131072
     architecture:
       parameters: 3836021760
@@ -2143,7 +2202,8 @@ models:
         - {kind: sliding, count: 32, heads: 24, kv_heads: 8, head_size: 128, window: 262144}
   phi-4:
     hub_id: microsoft/phi-4
-    aliases: [phi4, "phi4:14b"]
+    aliases: [phi4, "phi4:14b", "phi4:latest"]
+    ollama_weights: q4_k_m
     context_window: 16384
     architecture:
       parameters: 14659507200
@@ -2156,6 +2216,7 @@ models:
     hub_id: allenai/OLMo-2-1124-7B
     tokenizer: allenai/OLMo-2-1124-7B-Instruct
     aliases: ["olmo2:7b", allenai/OLMo-2-1124-7B-Instruct]
+    ollama_weights: q4_k_m
     context_window: 4096
     architecture:
       parameters: 7298617344
@@ -2178,6 +2239,7 @@ models:
   smollm2-135m:
     hub_id: HuggingFaceTB/SmolLM2-135M-Instruct
     aliases: ["smollm2:135m"]
+    ollama_weights: fp16
     context_window: 8192
     architecture:
       parameters: 134515008
@@ -2190,6 +2252,7 @@ models:
   nemotron-3-nano-30b-a3b:
     hub_id: nvidia/NVIDIA-Nemotron-3-Nano-30B-A3B-BF16
     aliases: ["nemotron-3-nano:30b"]
+    ollama_weights: q4_k_m
     context_window: 262144
     reasoning: by_default
     architecture:
@@ -2199,12 +2262,14 @@ models:
       mlp: 6567
       gated: false
       experts: {count: 128, active: 6, parameters: 29374808064}
+      blocks: 52
       layers:
         - {kind: recurrent, count: 23, state: 542720}
         - {kind: full, count: 6, heads: 32, kv_heads: 2, head_size: 128}
   falcon-7b:
     hub_id: tiiuae/falcon-7b-instruct
     aliases: ["falcon:7b"]
+    ollama_weights: q4_0
     context_window: 2048
     architecture:
       parameters: 6921720704

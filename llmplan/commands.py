@@ -14,6 +14,8 @@ COMMANDS = {
     "count": ("counting.count", "count_tokens"),
     "cost": ("cost.estimate", "estimate_cost"),
     "context": ("context.overflow", "check_context"),
+    "requests": ("batch.write.command", "write_requests"),
+    "bill": ("batch.bill.command", "read_bill"),
     "languages": ("languages.compare", "compare_languages"),
     "tokenize": ("languages.tokenize", "tokenize_text"),
     "memory": ("hardware.memory", "estimate_memory"),
@@ -21,6 +23,14 @@ COMMANDS = {
     "scaling fit": ("scaling.fit", "fit_scaling"),
     "scaling predict": ("scaling.laws", "predict_loss"),
     "scaling allocate": ("scaling.laws", "allocate_compute"),
+    "probe perplexity": ("probe.perplexity.measure", "measure_perplexity"),
+    "probe labels": ("probe.labels.score", "score_labels"),
+    "probe next": ("probe.next_token", "predict_next_token"),
+    "probe generate": ("probe.generate", "generate_text"),
+    "probe attention": ("probe.attention", "show_attention"),
+    "probe similar": ("probe.vectors.similar", "find_similar"),
+    "probe analogy": ("probe.vectors.analogy", "solve_analogy"),
+    "probe project": ("probe.vectors.project", "project_texts"),
     "models list": ("manage.listing", "list_models"),
     "models show": ("manage.listing", "show_model"),
     "models add": ("manage.add", "add_model"),
@@ -42,6 +52,15 @@ Examples:
   llmplan scaling predict --parameters 7B --tokens 140B
   llmplan scaling allocate --gpu h100 --gpu-hours 10k
 """,
+    "probe": """See how a small open model behaves on your own text.
+
+\b
+Examples:
+  llmplan probe perplexity speeches.csv --by party -m gpt2
+  llmplan probe labels answers.csv --prompt codebook.txt --labels yes,no -m smollm2-135m
+  llmplan probe next "The capital of France is" -m gpt2
+  llmplan probe similar speeches.csv --query "public health" -m tfidf
+""",
     "models": """Look through the catalogue of models, or add to it.
 
 \b
@@ -55,7 +74,7 @@ Examples:
 
 
 # These also take a plan in place of their corpus.
-TAKING_PLANS = ("cost", "context", "hours")
+TAKING_PLANS = ("cost", "context", "hours", "requests")
 
 
 @cache

@@ -61,11 +61,16 @@ class Framing(Entry):
 
     request: TokenRange  # added once
     message: Count = 0  # added for each message
+    in_batch: Annotated[int, Field(ge=-1000, le=1000)] = 0  # added once more in a batch
     assistant: TokenRange | None = None  # added for each earlier answer, beyond `message`
     thinking: TokenRange | None = None  # added when the model is asked to reason
     # Added to a JSON schema's own tokens; `free` where the schema is not billed at all.
     json_schema: TokenRange | Literal["free"] | None = None
     schema_in_system: bool = False  # it is rewritten into the system message, as OpenAI does
+    tools: TokenRange | None = None  # added to the tools' own tokens, if a request has any
+    forced_tools: TokenRange | None = None  # in place of that, if the model must call one
+    tools_on_chat: Count = 0  # added once more on chat completions, and not on Responses
+    tools_in_system: bool = False  # they are rewritten into the system message, as OpenAI does
 
 
 class CacheRules(Entry):
@@ -114,6 +119,7 @@ class Model(Rules):
     aliases: Annotated[tuple[str, ...], Many] = ()
     api_id: str | None = None  # the provider's name for it, where that is not its id
     hub_id: str | None = None  # its repository on Hugging Face
+    ollama_weights: Annotated[str | None, AnyCase] = None  # the format of its aliases on Ollama
     open_model: str | None = None  # the id of the open model that this entry hosts
     kind: Annotated[ModelKind, AnyCase] = "chat"
     context_window: PositiveCount | None = None

@@ -15,7 +15,7 @@ from llmplan.corpus.partition import Partition, file_parts, read_partition
 from llmplan.corpus.peek import FoundColumns, peek_at_files, without_columns
 from llmplan.corpus.readers.data import DATA_NAME
 from llmplan.corpus.sources import CorpusFile, FileFinder
-from llmplan.corpus.split import split_documents
+from llmplan.corpus.split import split_documents, unknown_language
 from llmplan.corpus.texts import TEXTS_NAME, documents_from_texts
 from llmplan.errors import InputError
 from llmplan.files import StrPath, sha256_file
@@ -27,9 +27,10 @@ __all__ = ["Corpus", "Document", "FoundColumns", "Partition", "ReadLog", "read_p
 
 # Options that mean something only to some readers. To ignore one would hide a mistake.
 _READERS_BY_OPTION = {
-    "sheet": ("workbook", "r"),
+    "sheet": ("workbook", "r", "sqlite"),
     "element": ("xml",),
     "no_header": ("delimited", "workbook"),
+    "escape": ("delimited",),
 }
 _OPTIONS_FOR_COLUMNS = ("text", "id", "by", "where")
 _OPTIONS_FOR_FILES = ("input_format", "encoding", *_READERS_BY_OPTION)
@@ -77,9 +78,24 @@ class Corpus:
         if self.options.texts is not None:
             return without_columns(names, built_in={})
         try:
-            return peek_at_files(self._rewindable_sources(), self.options, names, len(self.sources))
+            return peek_at_files(self.sources_from_start(), self.options, names, len(self.sources))
         finally:
             streams.close_archive()
+
+    def sources_from_start(self, *, again: bool = True) -> Iterator[CorpusFile]:
+        """Yield each file from its start. A pipe is opened only when its turn comes.
+
+        If the files will be read `again`, what is read of a pipe is kept in memory.
+        """
+        for pipe in self._peeked_pipes:
+            pipe.rewind(keep=again)
+        for index, source in enumerate(self.sources):
+            is_pipe = source.size is None and source.data is None
+            if again and is_pipe and source.open_pipe is None:
+                pipe = streams.RewindablePipe(source)
+                self._peeked_pipes.append(pipe)
+                self.sources[index] = replace(source, open_pipe=cast("IO[bytes]", pipe))
+            yield self.sources[index]
 
     def carry(self, *, ids: bool, slots: SlotColumns) -> None:
         """Set what each document carries beside its text: an id, and the cells for these slots."""
@@ -102,7 +118,7 @@ class Corpus:
         if self.options.texts is not None:
             documents = documents_from_texts(self.options.texts, self.log, self.ids)
             if self.options.split:
-                documents = split_documents(documents, self.options.split, self.log, TEXTS_NAME)
+                documents = split_documents(documents, self.options, self.log, TEXTS_NAME)
             yield from documents
             return
         for pipe in self._peeked_pipes:
@@ -174,18 +190,6 @@ class Corpus:
         """The options less a command's own and the list of files, so that a partition is small."""
         return CorpusOptions.model_construct(**reading_options(self.options))
 
-    def _rewindable_sources(self) -> Iterator[CorpusFile]:
-        """Yield each file from its start. A pipe is opened only when its turn comes."""
-        for pipe in self._peeked_pipes:
-            pipe.rewind(keep=True)
-        for index, source in enumerate(self.sources):
-            is_pipe = source.size is None and source.data is None
-            if is_pipe and source.open_pipe is None:
-                pipe = streams.RewindablePipe(source)
-                self._peeked_pipes.append(pipe)
-                self.sources[index] = replace(source, open_pipe=cast("IO[bytes]", pipe))
-            yield self.sources[index]
-
     def _whole_file(self, source: CorpusFile) -> Partition:
         return Partition(
             source=source,
@@ -207,6 +211,8 @@ class Corpus:
             for name in (*_OPTIONS_FOR_COLUMNS, *_OPTIONS_FOR_FILES):
                 if values[name]:
                     raise InputError(f"{name}= is for files, and texts= has no columns.")
+            if self.options.language_column:
+                raise unknown_language(self.options.language_column)
             return
         if self.options.data is not None:
             for name in (*_OPTIONS_FOR_FILES, "no_quotes"):
