@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
+from llmplan.catalogue.azure_batch import add_batch_rates, has_azure_batches
 from llmplan.catalogue.inherit import PRICE_KEYS, KnownModels, names_of_same_model
 from llmplan.catalogue.model import Model
 from llmplan.catalogue.offer_prices import (
@@ -78,6 +79,10 @@ def offer_prices(offer: Offer, known: KnownModels, today: date) -> dict[str, Any
     # genai-prices does not take a maker's batch discount to hold at a reseller.
     info = replace(offer.info, price_variants=None) if offer.resold else offer.info
     keys = dated_prices(info, today)
+    if has_azure_batches(offer):
+        on_other_days = keys.get("price_before", {}) | keys.get("price_from", {})
+        for price in (keys["price"], *on_other_days.values()):
+            add_batch_rates(price)
 
     # The catalogue has some batch rates from another source. They hold while the usual rates do.
     sellers_entry = _sellers_entry(offer, known)

@@ -175,9 +175,23 @@ def test_an_unknown_vocabulary_is_a_labelled_estimate():
 
 
 def test_a_makers_batch_discount_is_not_assumed_at_a_reseller():
-    result = cost("azure:gpt-5.4", batch=True)
-    assert result.rows[0].total_usd == cost("gpt-5.4").rows[0].total_usd
+    result = cost("azure:gpt-5.4-nano", batch=True)
+    assert result.rows[0].total_usd == cost("gpt-5.4-nano").rows[0].total_usd
     assert "no batch price" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize("name", ["gpt-4o-2024-08-06", "GPT-4.1", "o3", "gpt-5.4"])
+def test_azure_halves_the_price_of_the_models_that_it_runs_in_batches(name):
+    [standard] = cost(f"azure:{name}").rows
+    [in_batch] = cost(f"azure:{name}", batch=True).rows
+    assert in_batch.total_usd == pytest.approx(standard.total_usd / 2)
+
+
+def test_azures_batch_rates_follow_long_requests_and_earlier_prices():
+    long = entry("azure:gpt-5.4").price.long
+    assert (long.batch.input, long.batch.output) == (long.input / 2, long.output / 2)
+    before_the_cut = entry("azure:o3").price_on(date(2025, 5, 1))
+    assert before_the_cut.batch.input == before_the_cut.input / 2
 
 
 def test_a_free_model_says_so():
