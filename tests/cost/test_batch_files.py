@@ -302,3 +302,11 @@ def test_a_plan_says_that_it_does_not_price_batch_files(write):
     write("a.jsonl", as_lines([chat()]))
     plan = write("plan.yaml", "version: 1\ncorpus: {paths: [a.jsonl]}\ncost: {models: [gpt-5.4]}")
     assert "holds a batch's requests" in " ".join(llmplan.estimate_cost(plan).notes)
+
+
+@pytest.mark.parametrize("pack", [1, 5])
+def test_packed_files_warn_that_an_answer_is_a_whole_requests(written, pack):
+    folder, design = written("gpt-5.4-mini", pack=pack, output_tokens=2)
+    result = llmplan.estimate_cost(folder, output_tokens=2 * pack)
+    assert result.rows[0].output_tokens == design.output_tokens
+    assert ("hold several documents each" in " ".join(result.notes)) == (pack > 1)

@@ -53,6 +53,7 @@ class BatchFile:
     source: CorpusFile
     planned_model: str | None = None
     is_as_written: bool = False  # whether it has the hash that the manifest gives
+    is_packed: bool = False  # whether it was written with several documents in a request
 
     def model_of(self, in_line: str | None) -> str | None:
         """Return the model of a line that names this one, or names none."""
@@ -222,4 +223,9 @@ def _as_listed(
     sha256 = hashes.get(_name_as_written(source.path))
     if sha256 is None:
         return None
-    return BatchFile(source, manifest.model, sha256 == corpus.hashes().get(source.file))
+    return BatchFile(
+        source,
+        manifest.model,
+        is_as_written=sha256 == corpus.hashes().get(source.file),
+        is_packed=manifest.settings.get("pack", 1) != 1,
+    )

@@ -33,6 +33,12 @@ NOT_COUNTED = NoteKind(
     "Whatever is billed for {detail} is left out, so the cost may be higher ({count}, first at "
     "{place}).",
 )
+PACKED = NoteKind(
+    Importance.WARNING,
+    "The requests in {files} hold several documents each, and one answer is priced for each "
+    "request, not for each document.",
+    advice="Give {--output-tokens} for a whole request.",
+)
 ON_OTHER_MODELS = NoteKind(
     Importance.CHOICE, "The lines are written for {models}, and are priced on {-m} instead."
 )
@@ -73,6 +79,8 @@ class BatchReader:
     def read(self) -> None:
         """Count every line of every file."""
         for file in batch_files(self.corpus):
+            if file.is_packed and not self._options.pilot:  # a trial records whole requests
+                self.corpus.log.add(PACKED, file.source.name)
             id_hashes = array("q")
             for block in _in_blocks(read_requests([file.source], self.corpus.log)):
                 self._add(file, block)
