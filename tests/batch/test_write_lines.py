@@ -317,3 +317,9 @@ def test_what_would_be_refused_is_not_written(tmp_path, model, options, problem)
     with pytest.raises(InputError, match=problem):
         write_requests(texts=[TEXT], model=model, output=tmp_path / "batch", **options)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("model", "warns"), [("gpt-5.6-terra", True), ("gpt-4.1-mini", False)])
+def test_several_choices_get_a_warning_on_openais_newer_models(tmp_path, model, warns):
+    result = write_requests(texts=["a"], model=model, choices=2, output=tmp_path / "batch")
+    assert ("may refuse" in " ".join(result.notes)) == warns

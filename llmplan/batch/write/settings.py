@@ -55,6 +55,11 @@ LIMIT_TOO_LOW = NoteKind(
 BOTH_WAYS_TO_SAMPLE = NoteKind(
     Importance.WARNING, "may refuse a request that has both {--temperature} and {--top-p}."
 )
+MAY_REFUSE_CHOICES = NoteKind(
+    Importance.WARNING,
+    "may refuse {--choices}, as some of OpenAI's newer models do.",
+    advice="Send one request first, or use {--runs}.",
+)
 ONE_SEED = NoteKind(
     Importance.WARNING, "every run has the same seed, so the runs may well give the same answers."
 )
@@ -113,6 +118,8 @@ class SettingsChooser:
             yield LIMIT_TOO_LOW.note(least=LEAST_LIMIT_ON_RESPONSES)
         if self.api == "anthropic" and None not in (generation.temperature, generation.top_p):
             yield BOTH_WAYS_TO_SAMPLE.note()
+        if options.choices > 1 and self._entry.provider in OPENAI_AND_AZURE and self._entry.efforts:
+            yield MAY_REFUSE_CHOICES.note()
         if generation.seed is not None and options.runs > 1:
             yield ONE_SEED.note()
 
