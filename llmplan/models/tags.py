@@ -65,11 +65,15 @@ def unknown_name(name: str, catalogue: Catalogue, others: Iterable[str] = ()) ->
     """Return the error for an unknown model, with a further remedy if it may be Ollama's."""
     error = catalogue.unknown_model(name, others)
     library = name.partition(":")[0].lower()
-    if not _LIBRARY_TAG.fullmatch(name) or library in catalogue.providers:
+    default_tag = f"{name}:latest"  # which Ollama takes for a name without a tag
+    if catalogue.find_model(default_tag):
+        remedy = f"For the model that Ollama runs under this name, write {default_tag}."
+    elif _LIBRARY_TAG.fullmatch(name) and library not in catalogue.providers:
+        remedy = (
+            "For a model in Ollama, name the file that `ollama show --modelfile` prints after FROM."
+        )
+    else:
         return error
-    remedy = (
-        "For a model in Ollama, name the file that `ollama show --modelfile` prints after FROM."
-    )
     return InputError(Wording.joined(error.wording, remedy, separator="\n"), about=name)
 
 

@@ -78,3 +78,10 @@ def test_an_unknown_repository_is_matched_by_its_card(write, monkeypatch):
 def test_an_unknown_tag_says_how_to_find_its_file():
     with pytest.raises(InputError, match="ollama show --modelfile"):
         estimate_memory("gemma3:12b")
+
+
+@pytest.mark.parametrize("name", ["llama3.2", "mistral"])
+def test_a_name_without_its_tag_is_shown_the_tag(name):
+    with pytest.raises(InputError, match=f"write {name}:latest"):
+        estimate_memory(name)
+    assert estimate_memory(f"{name}:latest").rows[0].weights == "q4_k_m"
