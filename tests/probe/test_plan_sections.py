@@ -44,10 +44,11 @@ def test_sections_borrow_the_corpus_and_the_prompt(cli, plan, monkeypatch):
     assert "torch" in lock["versions"]
 
 
-def test_a_section_s_own_prompt_is_locked_as_a_prompt(cli, plan, write):
+def test_a_section_s_own_prompt_is_locked_and_printed(cli, plan, write):
     write("own.txt", "{text} h\n")
     plan.write_text(PLAN.replace("truth: code", "prompt: own.txt"))
-    lock, _ = report(cli, plan)
+    lock, methods = report(cli, plan)
+    assert "{text} h" in methods.partition("The user message, from own.txt, was:")[2]
     assert {file["name"]: file["role"] for file in lock["inputs"]}["own.txt"] == "prompt"
 
 

@@ -9,6 +9,8 @@ from llmplan.output.prose import number_column, text_column
 from llmplan.probe.labels.options import LabelsOptions
 from llmplan.probe.labels.rows import LabelRow, LabelsResult, share
 from llmplan.probe.methods import figure_cells, group_cells, interval_remark, opening_sentences
+from llmplan.requests.read_template import WrittenTemplate
+from llmplan.requests.template import BLANK_LINE
 from llmplan.units import integer, significant
 
 
@@ -34,6 +36,21 @@ def write_methods(manuscript: Manuscript, result: LabelsResult, options: LabelsO
     _write_coverage(manuscript, one_for_each_group)
     if options.truth:
         _write_agreement(manuscript, one_for_each_group, options.truth)
+    _write_request(manuscript, result.written)
+
+
+def _write_request(manuscript: Manuscript, written: WrittenTemplate) -> None:
+    """Add the messages that were scored, which need not be those of the study's design."""
+    for message in written.files.messages:
+        if message.text:
+            manuscript.paragraph(f"The {message.role} message, from {message.source}, was:")
+            manuscript.listing(message.text)
+    if written.examples:
+        manuscript.paragraph(f"The worked examples in {written.examples.name} came first:")
+        turns = [f"[{turn.role}]\n{''.join(turn.literals)}" for turn in written.examples.turns]
+        manuscript.listing(BLANK_LINE.join(turns))
+    if written.appends_document and written.hashes:
+        manuscript.paragraph("The document followed the user’s last message, after a blank line.")
 
 
 def _write_labels_table(manuscript: Manuscript, all_rows: Sequence[LabelRow]) -> None:
