@@ -19,6 +19,9 @@ from llmplan.tokenizers.pieces import token_reader
 
 ANY_KIND: tuple[NetworkKind, ...] = get_args(NetworkKind)
 
+# A processor gains nothing from a larger batch, and a GPU does.
+BATCH_TOKENS_ON_CPU = 512
+BATCH_TOKENS_ON_GPU = 4096
 LARGE_WEIGHTS = 10**9  # bytes on disk; anything smaller fits wherever PyTorch does
 LONG_RUN = 3 * 10**12  # tokens × parameters, which is a minute or two of a laptop's processor
 
@@ -56,6 +59,11 @@ class Network:
     def kind(self) -> NetworkKind:
         """Whether it is a decoder, an encoder or an encoder-decoder."""
         return self.checkpoint.kind
+
+    @property
+    def batch_tokens(self) -> int:
+        """The tokens to run at once, with their padding."""
+        return BATCH_TOKENS_ON_CPU if self.fit.device == "cpu" else BATCH_TOKENS_ON_GPU
 
     def tensor(self, values: object) -> Any:
         """Return numbers, or lists of them, as a tensor on the model's device."""

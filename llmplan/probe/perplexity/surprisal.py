@@ -12,10 +12,6 @@ from llmplan.probe.perplexity.passes import MaskedWindows, Pass, Windows
 from llmplan.probe.sampling import as_array
 from llmplan.tokenizers.base import Floats
 
-# Tokens in a batch, with its padding. A processor gains nothing from more, and a GPU does.
-BATCH_TOKENS_ON_CPU = 512
-BATCH_TOKENS_ON_GPU = 4096
-
 _NumberedPass = tuple[int, Pass]  # with the position of its document
 
 
@@ -25,12 +21,11 @@ def surprisals(network: Network, windows: Windows, documents: Sequence[Sequence[
     # Neighbours in length need little padding. With the longest first, a lack of memory shows soon.
     order = sorted(range(len(documents)), key=lambda number: -len(documents[number]))
     passes = ((number, each) for number in order for each in windows.passes(documents[number]))
-    batch_tokens = BATCH_TOKENS_ON_CPU if network.fit.device == "cpu" else BATCH_TOKENS_ON_GPU
 
     nats = np.zeros(len(documents))
     unscored = np.array([len(tokens) for tokens in documents])
     all_tokens = int(unscored.sum())
-    for batch in _batches(passes, batch_tokens):
+    for batch in _batches(passes, network.batch_tokens):
         owners = [number for number, each in batch for _ in each.targets]
         np.add.at(nats, owners, _token_surprisals(network, [each for _, each in batch]))
         np.subtract.at(unscored, owners, 1)

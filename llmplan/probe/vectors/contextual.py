@@ -15,8 +15,6 @@ from llmplan.probe.vectors.pooling import Pooling
 from llmplan.probe.vectors.words import first_use
 from llmplan.units import listing, plural
 
-TOKENS_PER_BATCH = 2048  # a larger batch is no faster on a processor, and takes more memory
-
 STATED_POOLING = NoteKind(
     Importance.DETAIL, "a text's vector is the {pooling} of the last layer, as its files say."
 )
@@ -99,7 +97,7 @@ class ContextualVectors(VectorModel):
         start = 0
         while start < len(by_length):
             longest = len(texts[by_length[start]].ids)
-            batch = by_length[start : start + max(1, TOKENS_PER_BATCH // longest)]
+            batch = by_length[start : start + max(1, self.network.batch_tokens // longest)]
             start += len(batch)
             # The padding follows the text and is masked, so it moves no token's position.
             ids = np.zeros((len(batch), longest), np.int64)

@@ -26,7 +26,9 @@ class Pairs(NamedTuple):
 
 def lengths(vectors: Matrix) -> Floats:
     """Return the Euclidean length of each row."""
-    return np.asarray(np.sqrt((vectors * vectors).sum(axis=1)))
+    if isinstance(vectors, np.ndarray):  # this way makes no second matrix of the squares
+        return np.asarray(np.sqrt(np.vecdot(vectors, vectors)))
+    return np.asarray(np.sqrt(vectors.power(2).sum(axis=1)))
 
 
 def at_unit_length(vectors: Floats) -> Floats:
@@ -54,21 +56,22 @@ def closest_pairs(vectors: Matrix, count: int) -> Pairs:
     rows = len(row_lengths)
     rows_per_block = max(1, CELLS_PER_BLOCK // rows)
     best = Pairs(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))
-    to_beat = -np.inf
     for start in range(0, rows, rows_per_block):
         stop = min(start + rows_per_block, rows)
         dots = _dense(vectors[start:] @ vectors[start:stop].T).T
         cosines = _cosines(dots, np.outer(row_lengths[start:stop], row_lengths[start:]))
-        order = np.nan_to_num(cosines, nan=_BELOW_EVERY_COSINE)
-        order[np.tril_indices(stop - start)] = -np.inf  # a row with itself, or with an earlier one
+        if len(best.cosine) < count:
+            is_candidate = np.ones(cosines.shape, bool)
+        else:
+            is_candidate = cosines > np.nan_to_num(best.cosine[-1], nan=_BELOW_EVERY_COSINE)
+        is_candidate[np.tril_indices(stop - start)] = False  # a row with itself or an earlier one
 
-        first, second = np.nonzero(order > to_beat)
+        cells = np.flatnonzero(is_candidate)[highest(cosines[is_candidate], count)]
+        first, second = np.unravel_index(cells, cosines.shape)
         found = Pairs(start + first, start + second, cosines[first, second], dots[first, second])
         joined = Pairs(*map(np.concatenate, zip(best, found, strict=True)))
         kept = highest(joined.cosine, count)
         best = Pairs(*(values[kept] for values in joined))
-        if len(kept) == count:
-            to_beat = np.nan_to_num(best.cosine[-1], nan=_BELOW_EVERY_COSINE)
         progress.report(stop, 1 - (1 - stop / rows) ** 2)  # the share of the triangle
     return best
 
