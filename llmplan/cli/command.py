@@ -12,6 +12,7 @@ from llmplan.cli.brief import most_important
 from llmplan.cli.emit import Format, emit
 from llmplan.cli.help import SectionedCommand, help_text
 from llmplan.cli.streams import announcements, progress_bar, screen_width, shows_colour, write_note
+from llmplan.counting.only_total import showing_only_total
 from llmplan.errors import InputError
 from llmplan.options import Options
 from llmplan.output import escape
@@ -34,7 +35,7 @@ def add_command(app: typer.Typer, name: str, function: Callable[..., Result[Any]
         wants_check = flag_values.pop("check", command_line.always_checks)
         wants_every_note = flag_values.pop("explain") if command_line.brief_notes else True
         keywords = flags.keywords_from(options, flag_values)
-        with announcements(), progress_bar():
+        with announcements(), progress_bar(), showing_only_total(wants_total):
             result = function(**keywords)
         if wants_check and result.passed is None:
             raise InputError(

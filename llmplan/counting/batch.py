@@ -47,12 +47,18 @@ class Measurements:
     tokenizers: tuple[Tokenizer, ...]  # count its tokens under each of these
     ids: bool = False  # keep its id
     describe: bool = False  # also count words and distortions, which only `count` reports
+    skips_words: bool = False  # even so, where only the total of tokens will be shown
     ordered: bool = False  # keep the batches in corpus order, for packing or a per-document file
     layouts: tuple[Layout, ...] = ()  # count its row's whole messages under each of these
     distinct: bool = False  # leave it out if an earlier one has the same text and cells
     has_text: bool = True  # if False, the slots alone make it, and its text is their longest cell
     # Those of the layouts whose cells are read, but whose counts come from elsewhere.
     uncounted: tuple[Layout, ...] = ()
+
+    @property
+    def counts_words(self) -> bool:
+        """Whether each document's words are wanted."""
+        return self.describe and not self.skips_words
 
     @property
     def slot_columns(self) -> SlotColumns:
@@ -83,7 +89,7 @@ class CountedDocuments:
     ids: Sequence[str] | None  # None unless `Measurements.ids`
     characters: Ints
     utf8_bytes: Ints
-    words: Ints | None  # None unless `Measurements.describe`
+    words: Ints | None  # None unless `Measurements.counts_words`
     counts: dict[Tokenizer, Range[Ints]]  # tokens
     distortions: dict[Tokenizer, Distortion]  # not a column, but a sum over the batch
     slots: dict[Layout, SlotCounts] = field(default_factory=dict)  # a bare layout needs none
@@ -159,7 +165,7 @@ def count_batch(
         ids=[document.id for document in documents] if measurements.ids else None,
         characters=characters,
         utf8_bytes=utf8_sizes(texts),
-        words=_count_words(texts, characters) if measurements.describe else None,
+        words=_count_words(texts, characters) if measurements.counts_words else None,
         counts=counts,
         distortions=distortions,
         slots=slots,

@@ -84,13 +84,13 @@ class LengthsCache:
         self._group_numbers: dict[Group, int] = {}
 
         corpus_key = _corpus_key(corpus, measurements.distinct)
-        self._cached_sizes = self._usable_entry(corpus_key)
+        self._cached_sizes = self._usable_entry(corpus_key, measurements.counts_words)
         self._new_sizes = None if self._cached_sizes else DraftEntry(corpus_key, stack)
         self._cached_counts: dict[Tokenizer, StoredEntry] = {}
         self._new_counts: dict[Tokenizer, DraftEntry] = {}
         for tokenizer in measurements.tokenizers:
             key = _counts_key(corpus_key, tokenizer)
-            if entry := self._usable_entry(key):
+            if entry := self._usable_entry(key, measurements.describe):
                 self._cached_counts[tokenizer] = entry
             else:
                 self._new_counts[tokenizer] = DraftEntry(key, stack)
@@ -98,7 +98,7 @@ class LengthsCache:
         self._new_slots: dict[Layout, DraftEntry] = {}
         for layout in measurements.counted_layouts:
             key = _slots_key(corpus_key, layout)
-            if entry := self._usable_entry(key):
+            if entry := self._usable_entry(key, described=False):
                 self._cached_slots[layout] = entry
             else:
                 self._new_slots[layout] = DraftEntry(key, stack)
@@ -136,7 +136,7 @@ class LengthsCache:
                 ids=None,
                 characters=characters,
                 utf8_bytes=utf8_bytes,
-                words=words[0] if self._measurements.describe else None,
+                words=words[0] if self._measurements.counts_words else None,
                 counts={},
                 distortions={},
             )
@@ -179,11 +179,12 @@ class LengthsCache:
             return counted
         return self._with_cached_metadata(counted)
 
-    def _usable_entry(self, key: str) -> StoredEntry | None:
+    def _usable_entry(self, key: str, described: bool) -> StoredEntry | None:
+        """Return the entry, if it fits. One that is `described` has words or distortions too."""
         entry = StoredEntry.find(key, self._stack)
         if entry is None:
             return None
-        if self._measurements.describe and not entry.metadata["described"]:
+        if described and not entry.metadata["described"]:
             return None
         if self._engines.reference_only and entry.metadata.get("fast"):
             return None
@@ -210,24 +211,25 @@ class LengthsCache:
     def _save_drafts(
         self, counted: CountedCorpus, reader_notes: Sequence[Note], content: str
     ) -> None:
-        in_every_entry = {"content": content, "described": self._measurements.describe}
         group_names = list(self._group_numbers)
         names_are_labels = all(len(name or "") <= LONGEST_GROUP for name in group_names)
         if self._new_sizes and names_are_labels:
             notes = [note.as_json() for note in reader_notes]
+            has_words = self._measurements.counts_words
             about_corpus = {"groups": group_names, "renamed": counted.renamed, "notes": notes}
-            self._new_sizes.save(in_every_entry | about_corpus)
+            self._new_sizes.save({"content": content, "described": has_words, **about_corpus})
         for tokenizer, draft in self._new_counts.items():
             distortion = counted.distortions.get(tokenizer)
             metadata = {
+                "content": content,
+                "described": self._measurements.describe,
                 "fast": tokenizer.source in self._engines.fast,
                 "distortion": asdict(distortion) if distortion else None,
             }
-            draft.save(in_every_entry | metadata)
+            draft.save(metadata)
         for layout, draft in self._new_slots.items():
             is_fast = layout.tokenizer.source in self._engines.fast
-            # Describing adds nothing to this entry, so it serves a run that describes too.
-            draft.save({"content": content, "described": True, "fast": is_fast})
+            draft.save({"content": content, "fast": is_fast})
         if self._has_drafts:
             trim_cache()
 

@@ -42,7 +42,7 @@ class GroupTotals(NamedTuple):
     empty: int = 0
     characters: int = 0
     utf8_bytes: int = 0
-    words: int = 0  # 0 unless `Measurements.describe`
+    words: int = 0  # 0 unless `Measurements.counts_words`
 
 
 class BatchSpool:

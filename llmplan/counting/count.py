@@ -14,6 +14,7 @@ from llmplan.counting.apportion import with_field_apportioned
 from llmplan.counting.batch import Measurements
 from llmplan.counting.collect import CountedCorpus
 from llmplan.counting.lengths import Group, Histogram
+from llmplan.counting.only_total import shows_only_total
 from llmplan.counting.options import CountingOptions
 from llmplan.counting.per_document import PerDocumentPath, write_per_document
 from llmplan.counting.run import count_corpus
@@ -122,7 +123,13 @@ def count_tokens(options: CountOptions) -> CountResult:
     models = models_to_count(options, catalogue)
     per_document = options.per_document is not None
     tokenizers = tuple(dict.fromkeys(model.tokenizer for model in models))
-    measurements = Measurements(tokenizers, ids=per_document, describe=True, ordered=per_document)
+    measurements = Measurements(
+        tokenizers,
+        ids=per_document,
+        describe=True,
+        skips_words=shows_only_total() and not per_document and not options.sample,
+        ordered=per_document,
+    )
     counted = count_corpus(options, measurements, outputs=[options.per_document, options.plot])
     result = count_result(options, catalogue, counted)
     if options.per_document:

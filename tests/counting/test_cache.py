@@ -347,3 +347,12 @@ def test_slots_that_change_the_documents_share_nothing(posts, tokenizers, count_
     expected = [counted(*design, recount=True) for design in designs]
     for _ in range(2):
         assert [counted(*design, recount=False) for design in designs] == expected
+
+
+def test_a_bare_total_counts_no_words_and_hides_none_from_a_later_run(corpus, cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr("llmplan.counting.batch._count_words")
+        total = int(cli("count", corpus, "--total").out)
+    [later] = cli("count", corpus, "-f", "json").rows
+    assert [later] == cli("count", corpus, "--recount", "-f", "json").rows
+    assert later["tokens"] == total and later["words"] > 0
