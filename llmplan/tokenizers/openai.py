@@ -103,9 +103,11 @@ class OpenAIVocabulary:
         import tiktoken
 
         self.pattern = DEFINITIONS[name].pattern
+        token_ranks = ranks(name)
         self.encoding = tiktoken.Encoding(
-            name, pat_str=self.pattern, mergeable_ranks=ranks(name), special_tokens={}
+            name, pat_str=self.pattern, mergeable_ranks=token_ranks, special_tokens={}
         )
+        token_ranks.clear()  # tiktoken works on its own copy, but would keep these 25 MB too
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         """Return the ids of the texts as they stand, with no special token added or recognised."""
