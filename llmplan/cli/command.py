@@ -65,7 +65,7 @@ def _output_flags(command_line: CommandLine) -> list[inspect.Parameter]:
     """Return the flags that say what to do with a result, which the function itself lacks."""
     parameters = []
     if command_line.total:
-        parameters.append(flags.switch("total", "Print only the bare total, for one model."))
+        parameters.append(flags.switch("total", "Print only the bare total."))
     if command_line.check:
         parameters.append(flags.switch("check", command_line.check))
     if command_line.brief_notes:
