@@ -1,4 +1,4 @@
-"""Rebuild llmplan/tokenizers/data/*.tiktoken.xz, OpenAI's rank files.
+"""Rebuild llmplan/tokenizers/data/*.tiktoken.gz, OpenAI's rank files.
 
     python scripts/build_vocabularies.py [FOLDER]
 
@@ -7,8 +7,8 @@ Without it they are downloaded from OpenAI. Either way each must have the hash t
 publishes.
 """
 
+import gzip
 import hashlib
-import lzma
 import sys
 from pathlib import Path
 from urllib.request import urlopen
@@ -30,8 +30,9 @@ def main(folder: str | None = None) -> None:
                 data = response.read()
         if hashlib.sha256(data).hexdigest() != definition.sha256:
             sys.exit(f"{file} does not have the published hash")
-        with atomic_write(DATA / f"{file}.xz") as stream:
-            stream.write(lzma.compress(data))
+        with atomic_write(DATA / f"{file}.gz") as stream:
+            # xz would be a third smaller, but would add a tenth of a second to every count.
+            stream.write(gzip.compress(data, mtime=0))
 
 
 if __name__ == "__main__":

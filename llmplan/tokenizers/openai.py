@@ -4,8 +4,9 @@ An encoding is a pattern that splits text into words, and a rank file that lists
 order in which they were learnt. A token's rank is also its id.
 """
 
+import gzip
 import hashlib
-import lzma
+import zlib
 from binascii import a2b_base64
 from collections.abc import Sequence
 from itertools import chain
@@ -77,8 +78,8 @@ def source(encoding: str) -> VocabularyFile:
 def rank_file(name: str) -> bytes:
     """Return a rank file, checked against its hash. Each line is a token in base64 and its rank."""
     try:
-        data = lzma.decompress((DATA / f"{name}.tiktoken.xz").read_bytes())
-    except (OSError, lzma.LZMAError):
+        data = gzip.decompress((DATA / f"{name}.tiktoken.gz").read_bytes())
+    except (OSError, EOFError, zlib.error):
         data = b""
     if hashlib.sha256(data).hexdigest() != DEFINITIONS[name].sha256:
         raise InputError(f"The {name} vocabulary in {DATA} is damaged. Install llmplan again.")

@@ -1,8 +1,8 @@
 """Counts equal those of tiktoken and tokenizers, document by document."""
 
 import csv
+import gzip
 import json
-import lzma
 import os
 import socket
 import subprocess
@@ -90,7 +90,7 @@ def test_a_million_spaces_are_counted_as_tiktoken_would(reference_encoding, capf
 
 
 def test_a_damaged_vocabulary_is_refused(tmp_path, monkeypatch):
-    (tmp_path / "r50k_base.tiktoken.xz").write_bytes(lzma.compress(b"IQ== 0\n"))
+    (tmp_path / "r50k_base.tiktoken.gz").write_bytes(gzip.compress(b"IQ== 0\n"))
     monkeypatch.setattr(openai, "DATA", tmp_path)
     with pytest.raises(InputError, match="damaged"):
         openai.ranks("r50k_base")
