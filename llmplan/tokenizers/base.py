@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,11 +36,14 @@ class Tokenizer:
         return self.estimator is None
 
 
-class Encoded(NamedTuple):
+@dataclass(frozen=True)
+class Encoded:
     """The token ids of several texts, end to end, and how many of them belong to each text."""
 
     ids: NDArray[np.uint32]
     lengths: Ints
+    # What `estimate.added_weights` has worked out so far, by estimator, since it is asked again.
+    weights: dict[str, Ints] = field(default_factory=dict)
 
     @classmethod
     def of(cls, ids_by_text: Sequence[Sequence[int]]) -> "Encoded":

@@ -94,6 +94,12 @@ def added_weights(estimator: str, encoded: Encoded) -> Ints:
 
     They are whole numbers, with no opening, so those of a text's pieces can be added up exactly.
     """
+    if estimator not in encoded.weights:
+        encoded.weights[estimator] = _add_weights(estimator, encoded)
+    return encoded.weights[estimator]
+
+
+def _add_weights(estimator: str, encoded: Encoded) -> Ints:
     has_tokens = encoded.lengths > 0
     starts = (np.cumsum(encoded.lengths) - encoded.lengths)[has_tokens]
     ids = encoded.ids.astype(np.intp)
