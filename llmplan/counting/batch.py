@@ -33,6 +33,7 @@ T = TypeVar("T")
 # A batch ends at whichever it reaches first. A few batches are all the text that memory holds.
 BATCH_CHARACTERS = 2**20
 BATCH_DOCUMENTS = 20_000
+LONG_DOCUMENT_CHARACTERS = 2**21  # from which a document is a batch of its own, to be cut in pieces
 SLICE_CHARACTERS = 2**17  # words are counted in slices whose arrays stay in a core's cache
 
 LAST_SPACE = 0x3000  # the ideographic space, which is the highest code point that is white space
@@ -117,8 +118,13 @@ def batched(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     characters = 0
     for document in documents:
+        length = len(document.text)
+        if length >= LONG_DOCUMENT_CHARACTERS and batch:
+            yield batch
+            batch = []
+            characters = 0
         batch.append(document)
-        characters += len(document.text)
+        characters += length
         if type(document) is not Document:  # a quicker test than whether it has cells
             characters += sum(map(len, document.cells))
         if characters >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:

@@ -7,8 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
 from llmplan.corpus.read import Document
-from llmplan.counting.batch import CountedDocuments, Measurements, batched, count_batch
+from llmplan.counting.batch import CountedDocuments, Measurements, batched
 from llmplan.counting.engines import Engines
+from llmplan.counting.long_document import count_batch_or_pieces
 from llmplan.process import environment_default
 
 # The reference takes longer over a batch of this many characters than the fast engine to load.
@@ -62,7 +63,8 @@ def count_locally(
                 loading.append(pool.submit(engines.load_fast, source))
             if batch_characters > WORTH_WAITING_CHARACTERS:
                 wait(loading)
-            in_flight.append(pool.submit(count_batch, batch, measurements, engines.engine_for))
+            counting = pool.submit(count_batch_or_pieces, batch, measurements, engines.engine_for)
+            in_flight.append(counting)
             if len(in_flight) > most_in_flight:
                 yield in_flight.popleft().result()
         while in_flight:

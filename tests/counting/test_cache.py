@@ -58,7 +58,7 @@ def tokenized(monkeypatch):
         calls.clear()
         return names
 
-    monkeypatch.setattr(local, "count_batch", watched)
+    monkeypatch.setattr(local, "count_batch_or_pieces", watched)
     return since
 
 

@@ -184,7 +184,7 @@ def test_threads_stay_within_jobs_and_affinity(eager, monkeypatch, jobs, allowed
         return batch.count_batch(*arguments)
 
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(allowed), raising=False)
-    monkeypatch.setattr(local, "count_batch", watched)
+    monkeypatch.setattr(local, "count_batch_or_pieces", watched)
     monkeypatch.delenv("TOKENIZERS_PARALLELISM", raising=False)
     count_tokens(texts=awkward(2000), models=SMALL, jobs=jobs)
     assert 1 <= len(threads) <= most
