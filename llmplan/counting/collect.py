@@ -25,6 +25,7 @@ from llmplan.counting.batch import (
 from llmplan.counting.distortion import Distortion
 from llmplan.counting.layout import Layout, RowHistogram, RowHistogramBuilder
 from llmplan.counting.lengths import Group, Histogram, HistogramBuilder, Lengths
+from llmplan.files import write_errors
 from llmplan.notes import Note
 from llmplan.ranges import Range
 from llmplan.tokenizers.base import Ints, Tokenizer
@@ -55,8 +56,9 @@ class BatchSpool:
 
     def append(self, batch: CountedDocuments) -> None:
         """Keep the next batch."""
-        self._offsets.append(self._file.seek(0, io.SEEK_END))
-        pickle.dump(batch, self._file)
+        with write_errors(f"scratch data in {tempfile.gettempdir()} (TMPDIR moves it)"):
+            self._offsets.append(self._file.seek(0, io.SEEK_END))
+            pickle.dump(batch, self._file)
 
     def __iter__(self) -> Iterator[CountedDocuments]:
         for offset in self._offsets:
