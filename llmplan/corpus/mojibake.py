@@ -4,15 +4,15 @@ Nothing is repaired, since the model would be sent the text as it stands.
 """
 
 import codecs
-from itertools import chain, islice
+from itertools import chain
 
 from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind
 
-# Only the start of each file is checked, so that a large one is read no more slowly.
-RECORDS_CHECKED = 10_000
-TEXTS_CHECKED = 200  # among them; those in plain ASCII show nothing, and do not count
-CHARACTERS_CHECKED = 100_000  # of each
+# Only the start of each file is checked, so that a large one is read no more slowly. It goes by
+# line or row number, which is the same whether the file is read in one pass or in parts.
+LAST_NUMBER_CHECKED = 10_000
+CHARACTERS_CHECKED = 100_000  # of each text
 
 ENCODED_TWICE = NoteKind(
     Importance.WARNING,
@@ -30,24 +30,21 @@ NOT_IN_THAT_ENCODING = NoteKind(
 
 def checked_for_mojibake(reading: Reading, records: Records) -> Records:
     """Return the same records, of which the first are checked as they pass."""
-    return chain(_checked(reading, islice(records, RECORDS_CHECKED)), records)
+    return chain(_checked(reading, records), records)
 
 
 def _checked(reading: Reading, records: Records) -> Records:
     kind = NOT_IN_THAT_ENCODING if reading.options.encoding else ENCODED_TWICE
     text_count = len(reading.picked.text_names)
-    texts_checked = 0
     for number, cells in records:
         yield number, cells
+        # The rows that --where keeps may all be far from the start.
+        if number > LAST_NUMBER_CHECKED and not reading.options.where:
+            return
         for text in cells[:text_count]:
-            if type(text) is not str or text.isascii():
-                continue
-            if _is_mojibake(text[:CHARACTERS_CHECKED]):
+            if type(text) is str and not text.isascii() and _is_mojibake(text[:CHARACTERS_CHECKED]):
                 reading.note(kind, at=number)
                 return
-            texts_checked += 1
-        if texts_checked >= TEXTS_CHECKED:
-            return
 
 
 def _is_mojibake(text: str) -> bool:

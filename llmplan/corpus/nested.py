@@ -14,7 +14,7 @@ from llmplan.corpus.columns import (
     flattened,
     folded_name,
 )
-from llmplan.corpus.reading import Reading, Records
+from llmplan.corpus.reading import ColumnSearch, Reading, Records
 from llmplan.corpus.trees import (
     BARE_VALUE,
     PathIndex,
@@ -49,11 +49,29 @@ def read_trees(reading: Reading, trees: Trees) -> Records:
 
 def pick_paths(reading: Reading, trees: Trees) -> tuple[list[NumberedTree], list[ColumnPath]]:
     """Return the trees that were searched for columns, and the paths of the picked columns."""
+    first_trees, search = search_first_trees(reading, trees)
+    if search is None:
+        return [], []
+    return first_trees, pick_among(reading, search)
+
+
+def search_first_trees(
+    reading: Reading, trees: Trees
+) -> tuple[list[NumberedTree], ColumnSearch | None]:
+    """Return the trees that were searched for columns, and what they show, if there are any."""
     first_trees, words_by_path = _search_for_columns(reading, trees)
     if not first_trees:
-        return [], []
+        return [], None
     if reading.columns_from_start:
         _search_on_for_slots(reading.request.slots, trees, first_trees, words_by_path)
+    last_number, _, _ = first_trees[-1]
+    return first_trees, ColumnSearch(words_by_path, reading.columns_from_start, last_number)
+
+
+def pick_among(reading: Reading, search: ColumnSearch) -> list[ColumnPath]:
+    """Return the paths of the columns that are picked from those that a search has found."""
+    words_by_path = search.words_by_path
+    reading.columns_from_start = search.stopped_early
     # A key that is null in one record and an object in another is no column of its own.
     branches = {path[:end] for path in words_by_path for end in range(1, len(path))}
     paths_by_name = {
@@ -71,7 +89,7 @@ def pick_paths(reading: Reading, trees: Trees) -> tuple[list[NumberedTree], list
     trust_inner_keys = text_index is None or not _outer_key_has_more_words(
         paths[text_index], {path: words_by_path[path] for path in paths}
     )
-    return first_trees, [paths[index] for index in reading.pick(header, nested=trust_inner_keys)]
+    return [paths[index] for index in reading.pick(header, nested=trust_inner_keys)]
 
 
 def records_of(reading: Reading, trees: Iterable[NumberedTree], paths: list[ColumnPath]) -> Records:

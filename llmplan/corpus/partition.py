@@ -1,7 +1,9 @@
 """Pieces of a corpus that can be read apart, on this machine or another."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from llmplan.corpus.columns import NO_SLOTS, ColumnChoiceError, SlotColumns
 from llmplan.corpus.documents import Document, RecordObserver, column_request, read_documents
@@ -31,19 +33,32 @@ class Partition:
     slots: SlotColumns = NO_SLOTS
 
 
-def file_parts(source: CorpusFile, options: CorpusOptions, size: int) -> list[FilePart]:
-    """Return the parts of about `size` bytes into which a file can be cut, or none if it cannot.
+def cut_file(whole: Partition, size: int) -> Iterator[Partition]:
+    """Yield a file in parts of about `size` bytes, or whole if it cannot be cut."""
+    parts: Iterator[FilePart] = iter(())
+    first_part = None
+    if whole.size > size and _can_be_cut(whole):
+        # The log is a spare one, since the parts will note all this again when they are read.
+        parts = reader_of(whole.source).file_parts(_reading_of(whole, ReadLog()), size)
+        with suppress(InputError):  # reading it whole will say what is wrong, in its turn
+            first_part = next(parts, None)
+    if first_part is None:
+        yield whole
+        return
+    for part in chain([first_part], parts):
+        yield replace(whole, part=part, size=part.size)
 
-    A CSV file is never cut, because a line end in it may be inside a quote.
-    """
-    if not source.is_plain_file or (source.size or 0) <= size:
-        return []
-    if options.skip_unreadable:  # a file is skipped whole or not at all
-        return []
-    # In an encoding other than UTF-8, the byte of a line end may be half of a character.
-    if source.format == "parquet" or (source.format == "jsonl" and not options.encoding):
-        return list(reader_of(source).file_parts(source, size))
-    return []
+
+def _can_be_cut(whole: Partition) -> bool:
+    """Return whether a file can be read in parts. A CSV file cannot: a quote may span lines."""
+    if not whole.source.is_plain_file:
+        return False
+    if whole.options.skip_unreadable:  # a file is skipped whole or not at all
+        return False
+    if whole.source.format == "jsonl":
+        # In an encoding other than UTF-8, the byte of a line end may be half of a character.
+        return not whole.options.encoding
+    return whole.source.format == "parquet"
 
 
 def read_partition(
@@ -69,27 +84,36 @@ def with_advice_to_skip(error: InputError) -> InputError:
     return InputError(Wording.joined(error.wording, advice), about=error.about)
 
 
-def _read(
-    partition: Partition, log: ReadLog, observer: RecordObserver | None
-) -> Iterator[Document]:
-    options = partition.options
+def _slots_to_read(partition: Partition) -> SlotColumns:
+    """Return the slots, and any column of languages, which travels as far as `split_documents`."""
     slots = partition.slots
-    if options.language_column:  # it travels with each document as far as `split_documents`
-        slots = slots._replace(names=(*slots.names, options.language_column))
-    request = column_request(
-        partition.source, options, partition.ids, slots, all_columns=observer is not None
-    )
-    reading = Reading(
+    if partition.options.language_column:
+        return slots._replace(names=(*slots.names, partition.options.language_column))
+    return slots
+
+
+def _reading_of(partition: Partition, log: ReadLog, all_columns: bool = False) -> Reading:
+    options = partition.options
+    slots = _slots_to_read(partition)
+    return Reading(
         source=partition.source,
         options=options,
-        request=request,
+        request=column_request(partition.source, options, partition.ids, slots, all_columns),
         log=log,
         part=partition.part,
         element=options.element,
         is_whole_corpus=partition.is_only_file and not options.split,
     )
+
+
+def _read(
+    partition: Partition, log: ReadLog, observer: RecordObserver | None
+) -> Iterator[Document]:
+    options = partition.options
+    reading = _reading_of(partition, log, all_columns=observer is not None)
+    slot_names = _slots_to_read(partition).names
     try:
-        documents = read_documents(reading, options, partition.ids, slots.names, observer)
+        documents = read_documents(reading, options, partition.ids, slot_names, observer)
     except InputError as error:
         if options.language_column and error.about == options.language_column:
             raise unknown_language(options.language_column, partition.source.name) from error

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -11,7 +12,7 @@ from llmplan.corpus.columns import NO_SLOTS, SlotColumns
 from llmplan.corpus.documents import Document, RecordObserver
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.options import CorpusOptions, reading_options
-from llmplan.corpus.partition import Partition, file_parts, read_partition
+from llmplan.corpus.partition import Partition, cut_file, read_partition
 from llmplan.corpus.peek import FoundColumns, peek_at_files, without_columns
 from llmplan.corpus.readers.data import DATA_NAME
 from llmplan.corpus.sources import CorpusFile, FileFinder
@@ -130,23 +131,26 @@ class Corpus:
             streams.close_archive()
         self._check_something_read()
 
-    def partitions(self, size: int) -> list[Partition]:
+    def partitions(self, size: int) -> Iterator[Partition]:
         """Return the corpus in pieces of about `size` bytes, as far as its formats can be cut.
 
-        Whoever reads them must merge their logs into `log`, in order.
+        A file is cut only as its pieces are taken. Whoever reads them must merge their logs into
+        `log`, in order.
         """
         if not self.rereadable:
             raise InputError("A cluster needs files that its workers can open, not a stream.")
         self._start_log()
-        partitions = []
-        for source in self.sources:
-            whole = self._whole_file(source)
-            parts = file_parts(source, self.options, max(size, 1))
-            if not parts:
-                partitions.append(whole)
-            for part in parts:
-                partitions.append(replace(whole, part=part, size=whole.size // len(parts)))
-        return partitions
+        whole_files = map(self._whole_file, self.sources)
+        return chain.from_iterable(cut_file(whole, max(size, 1)) for whole in whole_files)
+
+    def can_be_cut(self, size: int, largest: int) -> bool:
+        """Return whether `partitions` of this size have at most `largest` bytes.
+
+        Of a large file, only the first is looked at.
+        """
+        large_files = [source for source in self.sources if (source.size or 0) > largest]
+        first_parts = (next(cut_file(self._whole_file(source), size)) for source in large_files)
+        return all(partition.size <= largest for partition in first_parts)
 
     def share_read(self) -> float | None:
         """Return the share of the bytes that has been read, or None if their total is unknown."""

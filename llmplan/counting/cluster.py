@@ -1,7 +1,6 @@
 """Counting on a Dask cluster: parts go out a few at a time, and come back in corpus order.
 
-A part is one task for a worker: a run of consecutive partitions, which may be pieces of a large
-file or many small files. `worker.py` has what the workers run.
+`parts.py` says what a part is, and `worker.py` has what the workers run.
 
 Under --distinct each part is read twice. Its rows' hashes come back first, since only the client
 knows what the earlier parts held, and then the rows that are new are counted.
@@ -13,22 +12,21 @@ import re
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from llmplan import progress
 from llmplan.corpus.read import Corpus
 from llmplan.counting.batch import CountedDocuments, Measurements
 from llmplan.counting.distinct import RepeatFilter
 from llmplan.counting.engines import Engines
+from llmplan.counting.parts import CHARACTERS_PER_BYTE, bundles, shared_files
 from llmplan.counting.store import code_fingerprint
 from llmplan.counting.worker import (
     ClusterJob,
-    CountedPart,
-    SharedFile,
     count_part,
     hash_files,
     hash_rows,
@@ -38,15 +36,11 @@ from llmplan.errors import InputError
 from llmplan.tokenizers.fast import EngineMismatch
 from llmplan.wording import Wording
 
-T = TypeVar("T")
-
 LARGEST_PART_BYTES = 32_000_000
 SMALLEST_PART_BYTES = 1_000_000
 FEWEST_PARTS = 64  # so that a modest corpus still reaches many workers
-MOST_FILES_IN_PART = 1000
 PARTS_PER_THREAD = 4  # in flight; results wait on the workers until it is their turn
 PARTS_BETWEEN_THREAD_COUNTS = 16  # workers come and go, so their threads are counted again
-CHARACTERS_PER_BYTE = 2  # a guess, since compressed files hold several times their size in text
 
 CONNECT_SECONDS = 4
 CLOSE_SECONDS = 2
@@ -95,7 +89,7 @@ class ClusterCount:
 
     def batches(self, repeats: RepeatFilter | None) -> Iterator[CountedDocuments]:
         """Yield the counted batches in corpus order, less any rows that `repeats` leaves out."""
-        files = _shared_files(self._corpus)
+        files = shared_files(self._corpus)
         total_bytes = sum(file.size for file in files.values())
         part_bytes = min(LARGEST_PART_BYTES, max(total_bytes // FEWEST_PARTS, SMALLEST_PART_BYTES))
         partitions = self._corpus.partitions(part_bytes)
@@ -110,11 +104,11 @@ class ClusterCount:
             # A task, not scattered data: Dask can then make it again if its worker is lost.
             packed_tokenizers = submit(dict, pack_tokenizers(self._measurements))
             # Inside a partial, arguments are safe from Dask's rebuilding of containers.
-            for bundle in _bundles(files.values(), lambda file: file.size, part_bytes):
+            for bundle in bundles(files.values(), lambda file: file.size, part_bytes):
                 self._hash_futures.append(submit(partial(hash_files, bundle)))
 
             parts = []
-            for part in _bundles(partitions, lambda partition: partition.size, part_bytes):
+            for part in bundles(partitions, lambda partition: partition.size, part_bytes):
                 names = {partition.source.file for partition in part}
                 parts.append((part, [files[name] for name in names]))
             kept_rows: Iterable[Any] = [None] * len(parts)
@@ -126,7 +120,7 @@ class ClusterCount:
                 for part, is_kept in zip(parts, kept_rows, strict=True)
             )
             for counted_part in self._results_in_order(counting):
-                yield from self._receive(counted_part)
+                yield from counted_part.received(self._corpus.log, self._engines)
 
     def hashes(self) -> dict[str, str]:
         """Return each file's SHA-256 by its name, as the workers saw the file."""
@@ -149,13 +143,6 @@ class ClusterCount:
                 yield self._result(in_flight.popleft())
         while in_flight:
             yield self._result(in_flight.popleft())
-
-    def _receive(self, part: CountedPart) -> list[CountedDocuments]:
-        """Return a part's batches, and take in what its worker says of the reading and engines."""
-        self._corpus.log.merge(part.log)
-        self._engines.fast |= part.fast
-        self._engines.failed_probes |= part.failed_probes
-        return part.batches
 
     def _result(self, future: Any) -> Any:
         """Return a task's result, waiting only for as long as the scheduler is there."""
@@ -198,28 +185,6 @@ class ClusterCount:
                 f"The cluster at {self._address} failed ({_reason(error)}). Check that it is still "
                 "running, and that the scheduler and workers have this version of llmplan."
             ) from error
-
-
-def _shared_files(corpus: Corpus) -> dict[str, SharedFile]:
-    """Return the corpus's files by name. The members of an archive are one file between them."""
-    paths = {source.file: source.path for source in corpus.sources if source.path}
-    return {name: SharedFile(name, path, path.stat().st_size) for name, path in paths.items()}
-
-
-def _bundles(items: Iterable[T], size_of: Callable[[T], int], part_bytes: int) -> Iterator[list[T]]:
-    """Yield consecutive items together, so that a small file is not a task of its own."""
-    bundle: list[T] = []
-    bundle_bytes = 0
-    for item in items:
-        bundle.append(item)
-        bundle_bytes += size_of(item)
-        # Half is enough, or two partitions of just under the full size would share a task.
-        if bundle_bytes >= part_bytes / 2 or len(bundle) >= MOST_FILES_IN_PART:
-            yield bundle
-            bundle = []
-            bundle_bytes = 0
-    if bundle:
-        yield bundle
 
 
 def _connect(typed_address: str, stack: ExitStack) -> Any:

@@ -1,7 +1,7 @@
 """From a corpus to a `CountedCorpus`, by whichever route the options ask for.
 
-The batches come from this machine's cores, from a cluster or from the cache, and one `Collector`
-adds them up. A sample takes a route of its own.
+The batches come from this process, from a pool of others, from a cluster or from the cache, and one
+`Collector` adds them up. A sample takes a route of its own.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
@@ -21,6 +21,7 @@ from llmplan.counting.draw import count_sample
 from llmplan.counting.engines import Engines
 from llmplan.counting.local import count_locally
 from llmplan.counting.options import CountingOptions
+from llmplan.counting.pool import PoolCount, workers_worth_starting
 from llmplan.errors import InputError
 from llmplan.files import StrPath, check_output, check_outside_corpus
 from llmplan.notes import Importance, Note, NoteKind
@@ -157,18 +158,23 @@ def _read(
     def notes() -> list[Note]:
         return [*corpus.notes(), *(repeats.notes(options.split) if repeats else ())]
 
-    if options.scheduler is None:
-        documents = corpus.documents()
-        if repeats:
-            documents = repeats.without_repeats(documents)
-        batches = count_locally(documents, measurements, options.jobs, engines, corpus.share_read)
-        stack.enter_context(closing(batches))
-        return _BatchSource(batches, corpus.share_read, notes, corpus.hashes)
+    if options.scheduler is not None:
+        from llmplan.counting.cluster import ClusterCount
 
-    from llmplan.counting.cluster import ClusterCount
+        cluster = ClusterCount(options.scheduler, corpus, measurements, engines, stack)
+        return _BatchSource(cluster.batches(repeats), corpus.share_read, notes, cluster.hashes)
 
-    cluster = ClusterCount(options.scheduler, corpus, measurements, engines, stack)
-    return _BatchSource(cluster.batches(repeats), corpus.share_read, notes, cluster.hashes)
+    # To find repeats, workers would have to read the corpus twice.
+    if not repeats and (workers := workers_worth_starting(corpus, options.jobs)):
+        pool = PoolCount(workers, corpus, measurements, engines, stack)
+        return _BatchSource(pool.batches(), corpus.share_read, notes, pool.hashes)
+
+    documents = corpus.documents()
+    if repeats:
+        documents = repeats.without_repeats(documents)
+    batches = count_locally(documents, measurements, options.jobs, engines, corpus.share_read)
+    stack.enter_context(closing(batches))
+    return _BatchSource(batches, corpus.share_read, notes, corpus.hashes)
 
 
 def _can_be_read_twice(corpus: Corpus) -> bool:

@@ -1,4 +1,4 @@
-"""What a cluster's workers run. They read the files themselves, and send back no text."""
+"""What workers run, on a cluster or here. They read the files themselves, and send back no text."""
 
 import threading
 import zlib
@@ -13,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from llmplan.corpus.read import Document, Partition, ReadLog, read_partition
-from llmplan.counting.batch import CountedDocuments, Measurements, batched, count_batch
+from llmplan.counting.batch import Measurements, batched
 from llmplan.counting.distinct import RowHashes, row_hashes
 from llmplan.counting.engines import Engines
+from llmplan.counting.long_document import count_batch_or_pieces
+from llmplan.counting.parts import CountedPart, SharedFile
 from llmplan.counting.store import code_fingerprint
 from llmplan.errors import InputError
 from llmplan.files import atomic_write, sha256_file
@@ -27,29 +29,12 @@ QUICKEST_COMPRESSION = 1  # zlib's level
 _reading = threading.Lock()
 
 
-class SharedFile(NamedTuple):
-    """A file of the corpus as the client sees it, which is how every worker must see it."""
-
-    name: str  # as typed or found
-    path: Path
-    size: int  # bytes
-
-
 class ClusterJob(NamedTuple):
     """What all the parts of one corpus have in common."""
 
     measurements: Measurements
     code_fingerprint: str  # the client's
     fast_vocabularies: Sequence[VocabularyFile]  # those whose fast engine is worth loading
-
-
-class CountedPart(NamedTuple):
-    """What a worker sends back for one part of the corpus."""
-
-    batches: list[CountedDocuments]
-    log: ReadLog
-    fast: set[VocabularyFile]  # this and the next are as in `Engines`
-    failed_probes: set[VocabularyFile]
 
 
 def count_part(
@@ -72,9 +57,19 @@ def count_part(
         for layout in job.measurements.layouts
     )
     measurements = replace(job.measurements, tokenizers=tokenizers, layouts=layouts)
+    return count_partitions(partitions, measurements, job.fast_vocabularies, is_kept)
+
+
+def count_partitions(
+    partitions: Sequence[Partition],
+    measurements: Measurements,
+    fast_vocabularies: Sequence[VocabularyFile],
+    is_kept: NDArray[np.bool_] | None = None,
+) -> CountedPart:
+    """Return what `count_part` does, where the files and tokenizers are known to be in place."""
     engines = Engines()
     for source in measurements.vocabularies:
-        if source in job.fast_vocabularies:
+        if source in fast_vocabularies:
             engines.load_fast(source)
 
     log = ReadLog()
@@ -82,7 +77,8 @@ def count_part(
     if is_kept is not None:
         documents = _only_kept(documents, is_kept)
     batches = [
-        count_batch(batch, measurements, engines.engine_for) for batch in _read_batches(documents)
+        count_batch_or_pieces(batch, measurements, engines.engine_for)
+        for batch in _read_batches(documents)
     ]
     return CountedPart(batches, log, engines.fast, engines.failed_probes)
 

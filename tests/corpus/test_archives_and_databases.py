@@ -46,7 +46,7 @@ def test_a_tar_archive_packed_with_zstd(read, save):
 
 
 def test_a_worker_can_read_a_member_on_its_own(read):
-    partitions = read(tar("a.tgz", LETTERS, "w:gz")).corpus.partitions(1)
+    partitions = list(read(tar("a.tgz", LETTERS, "w:gz")).corpus.partitions(1))
     sent = pickle.loads(pickle.dumps(partitions[1]))
     assert [document.text for document in read_partition(sent, ReadLog())] == ["First"]
 
@@ -132,7 +132,7 @@ def test_qualtrics_labels_in_typed_tables(read, labels, rows_in_group):
     for name in "a.parquet", "a.feather":
         found = read(name, text="Q1")
         assert found.texts == ["Because"] and f"Left out {labels} row" in found.notes
-        parts = found.corpus.partitions(1)
+        parts = list(found.corpus.partitions(1))
         assert [each.text for part in parts for each in read_partition(part, ReadLog())] == [
             "Because"
         ]

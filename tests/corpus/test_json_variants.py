@@ -17,7 +17,7 @@ def lines(*records):
 
 
 def read_in_parts(corpus):
-    partitions = corpus.partitions(size=5000)
+    partitions = list(corpus.partitions(size=5000))
     return [document for part in partitions for document in read_partition(part, ReadLog())]
 
 

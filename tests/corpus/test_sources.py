@@ -164,7 +164,7 @@ def test_partitions_give_what_one_pass_gives(read, save, size):
     frame.to_parquet("c/b.parquet", row_group_size=7)
     frame.to_csv("c/c.csv")
     whole = read("c", by="party", where=["party=A", "party=B"], split="paragraph")
-    assert len(whole.corpus.partitions(size)) > 3 or size == 10**6
+    assert len(list(whole.corpus.partitions(size))) > 3 or size == 10**6
     assert by_partitions(whole.corpus, size) == whole.documents
     assert " ".join(map(str, whole.corpus.notes())) == whole.notes
 

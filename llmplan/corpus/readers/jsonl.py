@@ -14,10 +14,8 @@ import orjson
 
 from llmplan.corpus import nested, streams
 from llmplan.corpus.columns import PickedColumns
-from llmplan.corpus.log import ReadLog
 from llmplan.corpus.readers.json import TOO_DEEP, decode_value, trees_of, without_half_characters
 from llmplan.corpus.reading import FilePart, Reading, Records
-from llmplan.corpus.sources import CorpusFile
 from llmplan.notes import Importance, NoteKind
 from llmplan.wording import Wording
 
@@ -41,37 +39,35 @@ def read(reading: Reading) -> Records:
     """Return the records of the file, or of the part of it that is asked for."""
     if reading.part is None:
         return nested.read_trees(reading, _trees_of_file(reading))
-    # Every part takes its columns from the start of the file, so that all agree with one pass.
-    # What is noted on the way there goes to a spare log, or each part would note it again.
-    with closing(_trees_of_file(replace(reading, log=ReadLog()))) as trees:
-        _, paths = nested.pick_paths(reading, trees)
-    if not paths:
-        return iter(())
+    assert reading.part.search
+    paths = nested.pick_among(reading, reading.part.search)
     return nested.records_of(reading, _trees_of_part(reading, reading.part), paths)
 
 
-def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
+def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
     """Yield ranges of about `size` bytes, each of which ends at a line's end. An array has none."""
-    assert source.path
+    with closing(_trees_of_file(reading)) as trees:
+        _, search = nested.search_first_trees(reading, trees)
+    if search is None or reading.source.format != "jsonl":
+        return
+    assert reading.source.path
     start = 0
     first_line = 1
     line = 1
-    with source.path.open("rb") as stream:
-        if _opens_an_array(stream.read(streams.BLOCK_SIZE).decode("utf-8-sig", "replace")):
-            return
-        stream.seek(0)
+    with reading.source.path.open("rb") as stream:
         while block := stream.read(min(size, streams.BLOCK_SIZE)):
             if b"\n" not in block:
                 continue
             line += block.count(b"\n")
             block_start = stream.tell() - len(block)
-            end_of_last_line = block_start + block.rfind(b"\n") + 1
-            if end_of_last_line - start >= size:
-                yield FilePart(start, end_of_last_line, first_line)
-                start = end_of_last_line
+            stop = block_start + block.rfind(b"\n") + 1
+            if stop - start >= size:
+                yield FilePart(start, stop, first_line, stop - start, search)
+                start = stop
                 first_line = line
-        if stream.tell() > start:
-            yield FilePart(start, stream.tell(), first_line)
+        stop = stream.tell()
+        if stop > start:
+            yield FilePart(start, stop, first_line, stop - start, search)
 
 
 def _trees_of_file(reading: Reading) -> Generator[nested.NumberedTree, None, None]:
@@ -140,7 +136,7 @@ def _parse(reading: Reading, lines: Iterable[bytes | str], first_line: int) -> n
     of them is a float, or lies within a list or an object.
     """
     loads = orjson.loads
-    keys = None
+    keys = _keys_to_check_after(reading, first_line - 1)
     for number, line in enumerate(lines, first_line):
         try:
             tree = loads(line)
@@ -150,13 +146,23 @@ def _parse(reading: Reading, lines: Iterable[bytes | str], first_line: int) -> n
             continue
         if keys is None or (keys and type(tree) is not dict):
             tree = _with_every_digit(reading, tree, line, number)
-            keys = None if reading.is_empty else _keys_beside_text(reading.picked)
+            keys = _keys_to_check_after(reading, number)
         elif keys:
             for key in keys:
                 if type(tree.get(key)) in _MAY_BE_ROUNDED:
                     tree = _with_every_digit(reading, tree, line, number)
                     break
         yield number, tree, len(line)
+
+
+def _keys_to_check_after(reading: Reading, number: int) -> set[str] | None:
+    """Return the keys that may hold a long number after this line, or None if any may."""
+    if reading.is_empty:
+        return None
+    search = reading.part.search if reading.part else None
+    if search and number <= search.last_number:  # one pass would not have picked its columns yet
+        return None
+    return _keys_beside_text(reading.picked)
 
 
 def _keys_beside_text(picked: PickedColumns) -> set[str]:

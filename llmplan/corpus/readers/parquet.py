@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 
 from llmplan.corpus.readers import arrow
 from llmplan.corpus.reading import FilePart, Reading, Records
-from llmplan.corpus.sources import CorpusFile
 
 BUFFER_BYTES = 2**20
 
@@ -32,8 +31,9 @@ def read(reading: Reading) -> Records:
             reading.log.bytes_read += int(share * (reading.source.size or 0))
 
 
-def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
+def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
     """Yield runs of row groups of about `size` bytes."""
+    source = reading.source
     try:
         metadata = pq.read_metadata(source.path)
     except (pa.ArrowException, OSError):
@@ -47,7 +47,8 @@ def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
         rows_so_far += row_group.num_rows
         bytes_in_part += row_group.total_byte_size
         if bytes_in_part >= size or index == metadata.num_row_groups - 1:
-            yield FilePart(first_group, index + 1, first_row)
+            share = (rows_so_far + 1 - first_row) / max(metadata.num_rows, 1)
+            yield FilePart(first_group, index + 1, first_row, round(share * (source.size or 0)))
             first_group = index + 1
             first_row = rows_so_far + 1
             bytes_in_part = 0
