@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -30,6 +31,8 @@ LLMPLAN = Path(sys.executable).with_name("llmplan")
 BASELINES = [sys.executable, HERE / "baselines.py"]
 HUB_MODEL = "openai-community/gpt2"
 DESIGN = ["--prompt", HERE.parent / "examples/codebook.txt", "--output-tokens", "50"]
+ONE_MODEL = ["-m", "gpt-5.4-mini"]
+FORMS_PRICED = ("JSON Lines", "CSV", "Parquet")
 # tiktoken looks for a vocabulary in its cache under the SHA-1 of this address.
 VOCABULARY_URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
 KIBIBYTES_PER_MEGABYTE = 976.6  # Linux gives a process's peak memory in kibibytes
@@ -40,7 +43,7 @@ class ProcessTiming(NamedTuple):
 
     seconds: float
     cpu_seconds: float
-    peak_megabytes: float
+    peak_megabytes: float  # of the process, or of its largest child
     printed: str
 
 
@@ -122,15 +125,25 @@ class Benchmark:
     ttok: str | None
 
     def tiktoken(self) -> None:
-        """Compare `count` with a loop over `json` and tiktoken."""
-        count = [LLMPLAN, "count", self.corpus, "--recount", "--total"]
-        commands = {
+        """Compare `count` and `cost`, on each form of the corpus, with a loop over tiktoken."""
+        forms = self._forms
+        count = [LLMPLAN, "count", "--recount", "--total"]
+        counts = {
             "json and tiktoken loop": [*BASELINES, "tiktoken", "o200k_base", self.corpus],
-            "llmplan count": count,
-            "  --jobs 1": [*count, "--jobs", 1],
-            "  --reference": [*count, "--reference"],
+            **{f"count, {name}": [*count, path] for name, path in forms.items()},
+            "count, --jobs 1": [*count, self.corpus, "--jobs", 1],
         }
-        check_same_totals(compare(commands, self.repeats))
+        cost = [LLMPLAN, "cost", *DESIGN, "--recount"]
+        costs = {f"cost, {name}": [*cost, forms[name], *ONE_MODEL] for name in FORMS_PRICED}
+        costs["cost, default models"] = [*cost, self.corpus]
+        timings = compare(counts | costs, self.repeats)
+        check_same_totals(timings[: len(counts)])
+
+    def serial(self) -> None:
+        """Print how much of the work on each form of the corpus cannot be shared among cores."""
+        for name, path in self._forms.items():
+            timing = time_process([sys.executable, HERE / "serial_share.py", path])
+            print(f"{name:<24}{timing.printed}", flush=True)
 
     def plain(self) -> None:
         """Compare `count` with ttok, on a fifth of the text as one plain file.
@@ -149,7 +162,7 @@ class Benchmark:
             "llmplan count": count,
             "  by line": [*count, "--input-format", "lines"],
         }
-        compare(commands, self.repeats)
+        check_same_totals(compare(commands, self.repeats)[:2])  # lines lose their line ends
 
     def transformers(self) -> None:
         """Compare `count` with `AutoTokenizer`, once only, since that takes minutes."""
@@ -191,25 +204,43 @@ class Benchmark:
 
     def cache(self) -> None:
         """Compare a first `cost` with a second, which finds the lengths in the cache."""
-        model_flags = {"One model": ["-m", "gpt-5.4-mini"], "The default models": []}
+        model_flags = {"One model": ONE_MODEL, "The default models": []}
         for title, flags in model_flags.items():
             print(title)
             cost = [LLMPLAN, "cost", self.corpus, *DESIGN, *flags]
-            compare({"first cost": cost, "second cost": cost}, self.repeats)
+            small = [LLMPLAN, "cost", self._first_documents(), *DESIGN, *flags]
+            commands = {"200 documents": small, "first cost": cost, "second cost": cost}
+            compare(commands, self.repeats)
 
     def startup(self) -> None:
         """Compare small jobs with the imports that no such program could do without."""
-        small = self.scratch / "200.jsonl"
-        with self.corpus.open("rb") as lines:
-            small.write_bytes(b"".join(islice(lines, 200)))
-        cost = [LLMPLAN, "cost", small, *DESIGN]
+        cost = [LLMPLAN, "cost", self._first_documents(), *DESIGN]
         commands = {
             "imports alone": [sys.executable, "-c", "import typer, pydantic, rich.table, yaml"],
             "memory llama-3.1-8b": [LLMPLAN, "memory", "llama-3.1-8b"],
-            "cost, one model": [*cost, "-m", "gpt-5.4-mini"],
+            "cost, one model": [*cost, *ONE_MODEL],
             "cost, default models": cost,
         }
         compare(commands, repeats=3 * self.repeats)  # short times vary more
+
+    @cached_property
+    def _forms(self) -> dict[str, Path]:
+        """The corpus in each of its forms, by a name for that form."""
+        time_process([sys.executable, HERE / "other_forms.py", self.corpus, self.scratch])
+        return {
+            "JSON Lines": self.corpus,
+            "CSV": self.scratch / "corpus.csv",
+            "Parquet": self.scratch / "corpus.parquet",
+            "one row group": self.scratch / "one-group.parquet",
+            "folder": self.scratch / "files",
+        }
+
+    def _first_documents(self) -> Path:
+        """Return a file of the corpus's first 200 documents."""
+        path = self.scratch / "200.jsonl"
+        with self.corpus.open("rb") as lines:
+            path.write_bytes(b"".join(islice(lines, 200)))
+        return path
 
     def _first_share(self, share: float) -> Path:
         """Return a file of the corpus's first lines, up to this share of its bytes."""
