@@ -23,12 +23,15 @@ PARTS_PER_WORKER = 4  # in flight, so that a slow part does not leave the other 
 # A piece that cannot be cut keeps one worker to itself, and its counts are all held at once.
 LARGEST_PIECE_BYTES = 130_000_000
 LARGEST_PIECE_SHARE = 1 / 3  # of the corpus
+_OWN_DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/")  # in a worker, these name other files
 
 
 def workers_worth_starting(corpus: Corpus, jobs: int | None) -> int:
     """Return how many processes should share this corpus, or 0 if this one had better count it."""
     # Each worker would have to unpack a compressed archive from its start.
     if not corpus.rereadable or any(source.member for source in corpus.sources):
+        return 0
+    if any(file.as_posix().startswith(_OWN_DESCRIPTORS) for file in corpus.files):
         return 0
     total_bytes = sum(source.size or 0 for source in corpus.sources)
     cores = usable_cores()

@@ -105,6 +105,13 @@ def test_a_corpus_that_cannot_be_cut_stays_in_this_process(eager, write):
     assert workers(write("a.csv", "text\n" + "a speech\n" * 2000)) == 0
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such paths")
+def test_a_file_named_by_its_descriptor_stays_in_this_process(eager, posts):
+    with (posts / "a.jsonl").open() as stream:
+        options = CorpusOptions(corpus=f"/dev/fd/{stream.fileno()}", input_format="jsonl")
+        assert pool.workers_worth_starting(Corpus(options), None) == 0
+
+
 def test_what_a_task_prints_is_not_its_answer():
     with ExitStack() as stack:
         submit = Subprocesses(1, stack).submit
