@@ -4,6 +4,7 @@ Nothing is repaired, since the model would be sent the text as it stands.
 """
 
 import codecs
+import re
 from itertools import chain
 
 from llmplan.corpus.reading import Reading, Records
@@ -13,6 +14,8 @@ from llmplan.notes import Importance, NoteKind
 # line or row number, which is the same whether the file is read in one pass or in parts.
 LAST_NUMBER_CHECKED = 10_000
 CHARACTERS_CHECKED = 100_000  # of each text
+# In UTF-8, the first byte beyond ASCII is one of these, and another beyond ASCII comes next.
+_STARTS_LIKE_UTF8 = re.compile(r"[\x00-\x7f]*+[\xc2-\xf4](?![\x00-\x7f])")
 
 ENCODED_TWICE = NoteKind(
     Importance.WARNING,
@@ -48,6 +51,8 @@ def _checked(reading: Reading, records: Records) -> Records:
 
 
 def _is_mojibake(text: str) -> bool:
+    if not _STARTS_LIKE_UTF8.match(text):  # this settles nearly all, far sooner than decoding
+        return False
     for encoding in "latin-1", "cp1252":
         try:
             # This decoder lets the last character be cut short.
