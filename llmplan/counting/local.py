@@ -1,4 +1,4 @@
-"""Counting on this machine's cores. The tokenizers release the GIL, so threads are enough."""
+"""Counting in this process: one thread reads, and others tokenize, which releases the GIL."""
 
 import os
 from collections import deque
