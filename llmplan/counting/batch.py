@@ -33,6 +33,7 @@ T = TypeVar("T")
 # A batch ends at whichever it reaches first. A few batches are all the text that memory holds.
 BATCH_CHARACTERS = 2**20
 BATCH_DOCUMENTS = 20_000
+LONG_DOCUMENT_CHARACTERS = 2**21  # from which a document is a batch of its own, to be cut in pieces
 SLICE_CHARACTERS = 2**17  # words are counted in slices whose arrays stay in a core's cache
 
 LAST_SPACE = 0x3000  # the ideographic space, which is the highest code point that is white space
@@ -47,12 +48,18 @@ class Measurements:
     tokenizers: tuple[Tokenizer, ...]  # count its tokens under each of these
     ids: bool = False  # keep its id
     describe: bool = False  # also count words and distortions, which only `count` reports
+    skips_words: bool = False  # even so, where only the total of tokens will be shown
     ordered: bool = False  # keep the batches in corpus order, for packing or a per-document file
     layouts: tuple[Layout, ...] = ()  # count its row's whole messages under each of these
     distinct: bool = False  # leave it out if an earlier one has the same text and cells
     has_text: bool = True  # if False, the slots alone make it, and its text is their longest cell
     # Those of the layouts whose cells are read, but whose counts come from elsewhere.
     uncounted: tuple[Layout, ...] = ()
+
+    @property
+    def counts_words(self) -> bool:
+        """Whether each document's words are wanted."""
+        return self.describe and not self.skips_words
 
     @property
     def slot_columns(self) -> SlotColumns:
@@ -83,7 +90,7 @@ class CountedDocuments:
     ids: Sequence[str] | None  # None unless `Measurements.ids`
     characters: Ints
     utf8_bytes: Ints
-    words: Ints | None  # None unless `Measurements.describe`
+    words: Ints | None  # None unless `Measurements.counts_words`
     counts: dict[Tokenizer, Range[Ints]]  # tokens
     distortions: dict[Tokenizer, Distortion]  # not a column, but a sum over the batch
     slots: dict[Layout, SlotCounts] = field(default_factory=dict)  # a bare layout needs none
@@ -111,8 +118,13 @@ def batched(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     characters = 0
     for document in documents:
+        length = len(document.text)
+        if length >= LONG_DOCUMENT_CHARACTERS and batch:
+            yield batch
+            batch = []
+            characters = 0
         batch.append(document)
-        characters += len(document.text)
+        characters += length
         if type(document) is not Document:  # a quicker test than whether it has cells
             characters += sum(map(len, document.cells))
         if characters >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:
@@ -159,7 +171,7 @@ def count_batch(
         ids=[document.id for document in documents] if measurements.ids else None,
         characters=characters,
         utf8_bytes=utf8_sizes(texts),
-        words=_count_words(texts, characters) if measurements.describe else None,
+        words=_count_words(texts, characters) if measurements.counts_words else None,
         counts=counts,
         distortions=distortions,
         slots=slots,
