@@ -5,16 +5,9 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from llmplan.corpus import limits, where
-from llmplan.corpus.columns import (
-    ABSENT,
-    NO_SLOTS,
-    ColumnRequest,
-    SlotColumns,
-    as_text,
-    built_in_columns,
-    folded_name,
-    label_of,
-)
+from llmplan.corpus.cells import ABSENT, as_text, label_of
+from llmplan.corpus.column_request import ColumnRequest
+from llmplan.corpus.columns import NO_SLOTS, SlotColumns, built_in_columns, folded_name
 from llmplan.corpus.first_filled import with_first_filled
 from llmplan.corpus.groups import Labels, group_of
 from llmplan.corpus.mojibake import checked_for_mojibake

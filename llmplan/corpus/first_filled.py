@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from llmplan.corpus.columns import ABSENT, as_text
+from llmplan.corpus.cells import ABSENT, as_text
 from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind
 

@@ -8,7 +8,9 @@ names the text column (`header_by_name`), or else the first that is laid out lik
 import re
 from collections.abc import Sequence
 
-from llmplan.corpus.columns import NUMBER, ColumnRequest, folded_name
+from llmplan.corpus.cells import NUMBER
+from llmplan.corpus.column_request import ColumnRequest
+from llmplan.corpus.columns import folded_name
 from llmplan.notes import Importance, NoteKind
 
 Grid = Sequence[Sequence[str]]  # a file's first rows, with their cells as text

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 from llmplan import progress
 from llmplan.blocks import Block
-from llmplan.corpus.columns import as_text, column_names, folded_name
+from llmplan.corpus.cells import as_text
+from llmplan.corpus.columns import column_names, folded_name
 from llmplan.corpus.documents import DEFAULT_ID_COLUMN
 from llmplan.corpus.groups import group_of
 from llmplan.corpus.options import CorpusOptions, reading_options

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from llmplan.corpus.columns import label_of
+from llmplan.corpus.cells import label_of
 from llmplan.corpus.options import TableOptions
 from llmplan.corpus.where import FILTERED_ROWS
 from llmplan.notes import Note

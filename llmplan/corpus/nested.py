@@ -5,15 +5,9 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
-from llmplan.corpus.columns import (
-    ColumnRequest,
-    PickedColumns,
-    alternatives_in,
-    columns_named,
-    default_text_column,
-    flattened,
-    folded_name,
-)
+from llmplan.corpus.cells import flattened
+from llmplan.corpus.column_request import ColumnRequest, PickedColumns
+from llmplan.corpus.columns import alternatives_in, columns_named, default_text_column, folded_name
 from llmplan.corpus.reading import ColumnSearch, Reading, Records
 from llmplan.corpus.trees import (
     BARE_VALUE,

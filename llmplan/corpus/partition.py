@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from llmplan.corpus.columns import NO_SLOTS, ColumnChoiceError, SlotColumns
+from llmplan.corpus.column_request import ColumnChoiceError
+from llmplan.corpus.columns import NO_SLOTS, SlotColumns
 from llmplan.corpus.documents import Document, RecordObserver, column_request, read_documents
 from llmplan.corpus.log import ReadLog, TooManyGroupsError
 from llmplan.corpus.options import CorpusOptions

@@ -9,7 +9,8 @@ from types import ModuleType
 from typing import IO, Any, NamedTuple
 
 from llmplan.corpus import limits, streams
-from llmplan.corpus.columns import ColumnRequest, PickedColumns, columns_named, numbered_names
+from llmplan.corpus.column_request import ColumnRequest, PickedColumns
+from llmplan.corpus.columns import columns_named, numbered_names
 from llmplan.corpus.formats import FileFormat
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.options import TableOptions

@@ -6,13 +6,9 @@ from decimal import Decimal
 from pathlib import Path
 
 from llmplan.corpus import streams, where
-from llmplan.corpus.columns import (
-    ColumnRequest,
-    PickedColumns,
-    as_text,
-    column_names,
-    columns_named,
-)
+from llmplan.corpus.cells import as_text
+from llmplan.corpus.column_request import ColumnRequest, PickedColumns
+from llmplan.corpus.columns import column_names, columns_named
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.options import TableOptions
 from llmplan.corpus.reading import WHAT_WAS_READ, Reading

@@ -3,13 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from llmplan.corpus.columns import (
-    NUMBER,
-    READERS_OF_HEADERS,
-    as_text,
-    folded_name,
-    usual_text_columns,
-)
+from llmplan.corpus.cells import NUMBER, as_text
+from llmplan.corpus.column_request import READERS_OF_HEADERS
+from llmplan.corpus.columns import folded_name, usual_text_columns
 from llmplan.corpus.reading import WHAT_WAS_READ, Reading, Record
 from llmplan.notes import Importance, NoteKind
 from llmplan.units import listing

@@ -6,7 +6,7 @@ from numbers import Number
 from typing import Any
 
 from llmplan.corpus import limits
-from llmplan.corpus.columns import as_text
+from llmplan.corpus.cells import as_text
 from llmplan.corpus.documents import Document
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.readers.data import PANDAS_MISSING_TYPES, with_whole_characters

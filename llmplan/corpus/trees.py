@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from llmplan.corpus.columns import ABSENT, as_text, flattened, folded_name
+from llmplan.corpus.cells import ABSENT, as_text, flattened
+from llmplan.corpus.columns import folded_name
 
 ColumnPath = tuple[str, ...]  # ("data", "text") is the column data.text
 

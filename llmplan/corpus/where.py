@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import lru_cache
 
-from llmplan.corpus.columns import as_text, label_of
+from llmplan.corpus.cells import as_text, label_of
 from llmplan.corpus.groups import plain_label
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.options import TableOptions

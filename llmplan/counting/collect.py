@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from llmplan.corpus.columns import MISSING
+from llmplan.corpus.cells import MISSING
 from llmplan.counting.batch import (
     CountedDocuments,
     Measurements,

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from llmplan import progress
-from llmplan.corpus.columns import MISSING
+from llmplan.corpus.cells import MISSING
 from llmplan.corpus.read import Corpus, Document
 from llmplan.counting.batch import batched
 from llmplan.counting.distortion import Distortion, can_distort, measure_distortion

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from llmplan.corpus.columns import as_text, columns_named, folded_name
+from llmplan.corpus.cells import as_text
+from llmplan.corpus.columns import columns_named, folded_name
 from llmplan.corpus.options import CorpusOptions, TableOptions
 from llmplan.corpus.read import Corpus
 from llmplan.corpus.table import TableRow, read_table

@@ -18,7 +18,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
-from llmplan.corpus.columns import NUMBER
+from llmplan.corpus.cells import NUMBER
 from llmplan.units import parse_count
 
 MOST_TOKENS = 10**9  # in one request; a larger figure is something else, such as a timestamp

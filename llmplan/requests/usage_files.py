@@ -7,13 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from llmplan.corpus import formats, streams
-from llmplan.corpus.columns import (
-    ColumnRequest,
-    PickedColumns,
-    as_text,
-    column_names,
-    repeated_name,
-)
+from llmplan.corpus.cells import as_text
+from llmplan.corpus.column_request import ColumnRequest, PickedColumns, repeated_name
+from llmplan.corpus.columns import column_names
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.options import TableOptions
 from llmplan.corpus.reading import Reading

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from llmplan.corpus.columns import label_of
+from llmplan.corpus.cells import label_of
 from llmplan.corpus.groups import group_of, merge_notes, names_as_written
 from llmplan.corpus.table import TableFile, TableRow, read_table
 from llmplan.errors import InputError

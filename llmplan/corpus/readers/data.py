@@ -11,7 +11,8 @@ from itertools import chain, islice
 from typing import Any
 
 from llmplan.corpus import header, nested
-from llmplan.corpus.columns import ABSENT, as_text, repeated_name
+from llmplan.corpus.cells import ABSENT, as_text
+from llmplan.corpus.column_request import repeated_name
 from llmplan.corpus.options import is_data_frame
 from llmplan.corpus.readers.json import HALF_CHARACTERS
 from llmplan.corpus.reading import Reading, Records

@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 
 from llmplan.corpus import nested, streams
-from llmplan.corpus.columns import PickedColumns
+from llmplan.corpus.column_request import PickedColumns
 from llmplan.corpus.readers.json import TOO_DEEP, decode_value, trees_of, without_half_characters
 from llmplan.corpus.reading import FilePart, Reading, Records
 from llmplan.notes import Importance, NoteKind

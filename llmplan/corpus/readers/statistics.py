@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import pyreadstat
 
-from llmplan.corpus.columns import as_text
+from llmplan.corpus.cells import as_text
 from llmplan.corpus.header import LABELS_IN_TYPED_TABLE, MOST_LABEL_ROWS, survey_label_rows
 from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind

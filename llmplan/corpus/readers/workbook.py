@@ -10,7 +10,8 @@ from typing import IO, Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from llmplan.corpus import header, limits, streams
-from llmplan.corpus.columns import as_text, numbered_names
+from llmplan.corpus.cells import as_text
+from llmplan.corpus.columns import numbered_names
 from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind
 
