@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from llmplan.corpus import header, nested
 from llmplan.corpus.cells import as_text
-from llmplan.corpus.header import MOST_LABEL_ROWS as MOST_LABEL_ROWS  # for parquet.py too
+from llmplan.corpus.header import MOST_LABEL_ROWS
 from llmplan.corpus.reading import Reading, Records
 from llmplan.corpus.streams import undecodable
 

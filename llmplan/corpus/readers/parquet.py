@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from llmplan.corpus.header import MOST_LABEL_ROWS
 from llmplan.corpus.readers import arrow
 from llmplan.corpus.reading import FilePart, Reading, Records
 
@@ -22,7 +23,7 @@ def read(reading: Reading) -> Records:
         top_names = list(dict.fromkeys(path[0] for path in paths))
         part = reading.part or FilePart(0, file.num_row_groups, first_number=1)
         first_row = part.first_number
-        label_rows = _count_label_rows(file) if first_row <= arrow.MOST_LABEL_ROWS else 0
+        label_rows = _count_label_rows(file) if first_row <= MOST_LABEL_ROWS else 0
         for batch in _batches(file, part, top_names):
             yield from arrow.records_of(reading, batch, paths, first_row, label_rows)
             first_row += batch.num_rows
@@ -57,7 +58,7 @@ def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
 def _count_label_rows(file: Any) -> int:
     names = [file.schema_arrow.names[index] for index in arrow.text_columns(file.schema_arrow)]
     rows = file.iter_batches(1, columns=names, use_threads=False)
-    return arrow.count_label_rows(islice(rows, arrow.MOST_LABEL_ROWS))
+    return arrow.count_label_rows(islice(rows, MOST_LABEL_ROWS))
 
 
 def _batches(file: Any, part: FilePart, column_names: list[str]) -> Iterator[Any]:
