@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from llmplan.corpus.header import MOST_LABEL_ROWS
 from llmplan.corpus.readers import arrow
 from llmplan.corpus.reading import FilePart, Reading, Records
-from llmplan.corpus.sources import CorpusFile
 
 BUFFER_BYTES = 2**20
 
@@ -23,7 +23,7 @@ def read(reading: Reading) -> Records:
         top_names = list(dict.fromkeys(path[0] for path in paths))
         part = reading.part or FilePart(0, file.num_row_groups, first_number=1)
         first_row = part.first_number
-        label_rows = _count_label_rows(file) if first_row <= arrow.MOST_LABEL_ROWS else 0
+        label_rows = _count_label_rows(file) if first_row <= MOST_LABEL_ROWS else 0
         for batch in _batches(file, part, top_names):
             yield from arrow.records_of(reading, batch, paths, first_row, label_rows)
             first_row += batch.num_rows
@@ -32,8 +32,9 @@ def read(reading: Reading) -> Records:
             reading.log.bytes_read += int(share * (reading.source.size or 0))
 
 
-def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
+def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
     """Yield runs of row groups of about `size` bytes."""
+    source = reading.source
     try:
         metadata = pq.read_metadata(source.path)
     except (pa.ArrowException, OSError):
@@ -47,7 +48,8 @@ def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
         rows_so_far += row_group.num_rows
         bytes_in_part += row_group.total_byte_size
         if bytes_in_part >= size or index == metadata.num_row_groups - 1:
-            yield FilePart(first_group, index + 1, first_row)
+            share = (rows_so_far + 1 - first_row) / max(metadata.num_rows, 1)
+            yield FilePart(first_group, index + 1, first_row, round(share * (source.size or 0)))
             first_group = index + 1
             first_row = rows_so_far + 1
             bytes_in_part = 0
@@ -56,7 +58,7 @@ def file_parts(source: CorpusFile, size: int) -> Iterator[FilePart]:
 def _count_label_rows(file: Any) -> int:
     names = [file.schema_arrow.names[index] for index in arrow.text_columns(file.schema_arrow)]
     rows = file.iter_batches(1, columns=names, use_threads=False)
-    return arrow.count_label_rows(islice(rows, arrow.MOST_LABEL_ROWS))
+    return arrow.count_label_rows(islice(rows, MOST_LABEL_ROWS))
 
 
 def _batches(file: Any, part: FilePart, column_names: list[str]) -> Iterator[Any]:
