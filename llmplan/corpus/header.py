@@ -90,9 +90,10 @@ def header_by_name(grid: Grid, request: ColumnRequest) -> int | None:
     """Return the index of the row that names the text column, if any does."""
     # A name that the user gave is trusted, where a usual one or a number could be a value.
     is_trusted = not all(name.isdecimal() for name in request.texts)
+    longest = LONGEST_NAME if request.texts else LONGEST_LABEL  # the usual names are all short
     candidates = []
     for index, row in enumerate(grid):
-        names = [cell for cell in row if len(cell) < LONGEST_NAME]
+        names = [cell for cell in row if len(cell.strip()) < longest]
         if request.finds_text_in(names) and (is_trusted or not _is_data_row(grid, index)):
             candidates.append(index)
     if not candidates:

@@ -51,15 +51,20 @@ def cut_file(whole: Partition, size: int) -> Iterator[Partition]:
 
 
 def _can_be_cut(whole: Partition) -> bool:
-    """Return whether a file can be read in parts. A CSV file cannot: a quote may span lines."""
+    """Return whether a file can be read in parts."""
     if not whole.source.is_plain_file:
         return False
     if whole.options.skip_unreadable:  # a file is skipped whole or not at all
         return False
-    if whole.source.format == "jsonl":
-        # In an encoding other than UTF-8, the byte of a line end may be half of a character.
-        return not whole.options.encoding
-    return whole.source.format == "parquet"
+    if whole.source.format == "parquet":
+        return True
+    # In an encoding other than UTF-8, the byte of a line end may be half of a character.
+    if whole.options.encoding:
+        return False
+    if whole.source.format in ("csv", "tsv"):
+        # An id may be a row's number, which only reading tells, and escaped quotes do not pair up.
+        return not whole.ids and not whole.options.escape
+    return whole.source.format == "jsonl"
 
 
 def read_partition(

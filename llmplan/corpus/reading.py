@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 from llmplan.corpus import limits, streams
 from llmplan.corpus.column_request import ColumnRequest, PickedColumns
 from llmplan.corpus.columns import columns_named, numbered_names
+from llmplan.corpus.csv_dialect import CsvHeader
 from llmplan.corpus.formats import FileFormat
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.options import TableOptions
@@ -51,6 +52,7 @@ class FilePart(NamedTuple):
     first_number: int  # the line or row number of its first record
     size: int = 0  # roughly, in bytes as stored
     search: ColumnSearch | None = None  # made once, so that all parts agree with one pass
+    header: CsvHeader | None = None  # likewise, for the parts of a CSV file that lie below it
 
 
 def reader_of(source: CorpusFile) -> ModuleType:

@@ -58,7 +58,7 @@ class RewindablePipe(io.RawIOBase):
     def __init__(self, source: CorpusFile) -> None:
         stack = ExitStack()
         weakref.finalize(self, stack.close)
-        self._pipe = _open_stored(source, stack)
+        self._pipe = open_stored(source, stack)
         self._start = io.BytesIO()
         self._is_keeping = True
         self._has_ended = False  # a terminal would wait for more, if it were read again
@@ -122,7 +122,7 @@ def open_bytes(source: CorpusFile, log: ReadLog) -> Iterator[IO[bytes]]:
             log.bytes_read += len(block)
 
     with ExitStack() as stack:
-        read = _reporting_damage(_open_stored(source, stack).read, source)
+        read = _reporting_damage(open_stored(source, stack).read, source)
         stored = io.BufferedReader(WatchedStream(read, watch), BLOCK_SIZE)
         compression = formats.compression(source.name)
         if not compression and is_pipe and stored.peek(2).startswith(GZIP_SIGNATURE):
@@ -145,18 +145,19 @@ def open_text(
 
 @contextmanager
 def decoded(
-    stream: IO[bytes], source: CorpusFile, encoding: str | None, by_line: bool
+    stream: IO[bytes], source: CorpusFile, encoding: str | None, by_line: bool, first_line: int = 1
 ) -> Iterator[IO[str]]:
     """Open bytes as text, with every line end as a newline. Nothing is guessed or dropped.
 
     A reader that goes `by_line` holds a whole line in memory, so its lines have a limit.
     """
-    lines = LineCounter(source, limit_lines=by_line)
+    lines = LineCounter(source, limit_lines=by_line, first_line=first_line)
     codec = codecs.lookup(encoding or "utf-8").name
-    if not codec.startswith(("utf-16", "utf-32")):
+    if first_line == 1 and not codec.startswith(("utf-16", "utf-32")):
         refuse_utf16(source, first_block(stream))
-    watched = cast("IO[bytes]", WatchedStream(stream.read, lines))
-    text = io.TextIOWrapper(watched, "utf-8-sig" if codec == "utf-8" else codec)
+    if first_line == 1 and codec == "utf-8":
+        codec = "utf-8-sig"  # further down, a byte-order mark is a character like any other
+    text = io.TextIOWrapper(cast("IO[bytes]", WatchedStream(stream.read, lines)), codec)
     text._CHUNK_SIZE = BLOCK_SIZE  # type: ignore[attr-defined]
     try:
         yield text
@@ -177,7 +178,7 @@ def open_seekable(source: CorpusFile, log: ReadLog) -> Iterator[IO[bytes]]:
     """Open a file that is not read from front to back. A packed one is copied into memory."""
     if source.is_plain_file:
         with ExitStack() as stack:
-            yield _open_stored(source, stack)
+            yield open_stored(source, stack)
         return
     what = "a packed file of this format"
     if source.member and source.member.size > limits.MAX_IN_MEMORY:
@@ -251,7 +252,7 @@ def close_archive() -> None:
     archives.close_shared()
 
 
-def _open_stored(source: CorpusFile, stack: ExitStack) -> IO[bytes]:
+def open_stored(source: CorpusFile, stack: ExitStack) -> IO[bytes]:
     """Return a file's bytes, still compressed if its name says so. `stack` closes it."""
     if source.open_pipe is not None:
         return source.open_pipe

@@ -102,7 +102,8 @@ def test_a_corpus_that_cannot_be_cut_stays_in_this_process(eager, write):
     assert workers(write("a.jsonl", lines_of(records)), jobs=1) == 0
     assert workers(write("short.jsonl", lines_of(records[:50]))) == 0
     assert workers(write("array.jsonl", json.dumps(records, indent=1))) == 0
-    assert workers(write("a.csv", "text\n" + "a speech\n" * 2000)) == 0
+    assert workers(write("a.csv", "text\n" + "a speech\n" * 2000)) == 2
+    assert workers(write("stray.csv", "text\n" + 'a 5" disk\n' * 2000)) == 0
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such paths")

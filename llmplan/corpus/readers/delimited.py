@@ -1,40 +1,25 @@
 """CSV, TSV and other files whose cells have a delimiter between them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
-from llmplan.corpus import header, limits
-from llmplan.corpus.columns import numbered_names
-from llmplan.corpus.header import Grid
-from llmplan.corpus.readers.csv_dialect import CHARACTERS_SAMPLED, CsvDialect, CsvError
-from llmplan.corpus.reading import Reading, Records
-from llmplan.errors import InputError
+from llmplan.corpus import byte_ranges, header
+from llmplan.corpus.csv_dialect import CsvError, CsvHeader
+from llmplan.corpus.readers.delimited_header import (
+    IF_ESCAPED,
+    LINES_SAMPLED,
+    NO_DELIMITER,
+    misquoted,
+    read_header,
+)
+from llmplan.corpus.reading import FilePart, Reading, Records
 from llmplan.notes import Importance, NoteKind
 from llmplan.units import plural
 from llmplan.wording import Wording
 
-# Stands in for the delimiter of a file with one column, whose commas are text. It is no character.
-NO_DELIMITER = "\uffff"
-# So many lines are sampled to find a file's delimiter and header. A row may take several lines.
-LINES_SAMPLED = 2 * header.ROWS_SEARCHED
 LONGEST_ROW_NUMBER = 18  # digits
-# Excel's way to state the delimiter: a first line such as sep=;
-_SEP_LINE = re.compile(r'"?sep=(?P<delimiter>[^"\n])"?[,;\t]*\n?', re.IGNORECASE)
-# In a file that doubles its quotes, one that follows a backslash is doubled or ends its cell.
-_ESCAPED_QUOTE = re.compile(r'\\"(?![",;\t|\n]|$)')
-_IF_ESCAPED = Wording(
-    "If a backslash comes before each quote or separator in a text, add {--escape:backslash}."
-)
 
-BACKSLASHES_KEPT = NoteKind(
-    Importance.WARNING,
-    "Backslashes before quotes in {files} were counted as text.",
-    advice="If they only escape the quotes, add {--escape:backslash}.",
-)
 SWALLOWED_ROWS = NoteKind(
     Importance.WARNING,
     "{place}: a quoted cell runs over lines that look like whole rows ({count} in all).",
@@ -43,130 +28,51 @@ SWALLOWED_ROWS = NoteKind(
 
 
 def read(reading: Reading) -> Records:
-    """Yield a record for each row below the header."""
+    """Yield a record for each row below the header, or for each in the part that is asked for."""
+    part = reading.part
+    opened = byte_ranges.open_text(reading.source, part) if part else reading.open_text()
+    with opened as stream:
+        if part and part.header:
+            yield from _records(reading, part.header, stream, part.first_number - 1)
+        elif top := read_header(reading, stream):
+            csv_header, lines = top
+            yield from _records(reading, csv_header, lines, csv_header.last_line)
+
+
+def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
+    """Yield ranges of about `size` bytes, each of which ends at a row's end."""
+    from llmplan.corpus import cuts
+
     with reading.open_text() as stream:
-        first_lines = _first_lines(stream)
-        delimiters = "\t,;|" if reading.source.format == "tsv" else ",;\t|"
-        if first_lines and (sep_line := _SEP_LINE.fullmatch(first_lines[0])):
-            delimiters = sep_line["delimiter"]
-            first_lines[0] = "\n"  # a blank line keeps the numbers of the others
-        if table_start := _find_table(reading, first_lines, delimiters):
-            dialect, lines_above = table_start
-            yield from _records(reading, dialect, lines_above, first_lines[lines_above:], stream)
-
-
-def _first_lines(stream: Iterator[str]) -> list[str]:
-    lines = []
-    characters = 0
-    for line in islice(stream, LINES_SAMPLED):
-        lines.append(line)
-        characters += len(line)
-        if characters > CHARACTERS_SAMPLED:
-            break
-    return lines
-
-
-def _find_table(
-    reading: Reading, lines: list[str], delimiters: str
-) -> tuple[CsvDialect, int] | None:
-    """Return the file's dialect and the number of lines above its header, or None if it is blank.
-
-    The two are found together, since a header shows itself only under the right delimiter.
-    """
-    quotes = not reading.options.no_quotes
-    escape = reading.options.escape
-    dialects = [CsvDialect(delimiter, quotes, escape, padded=True) for delimiter in delimiters]
-    samples = {dialect: dialect.sample(lines) for dialect in dialects}
-    file_goes_on = len(lines) >= LINES_SAMPLED or sum(map(len, lines)) > CHARACTERS_SAMPLED
-    for sample in samples.values():
-        if file_goes_on and len(sample.rows) > 2:
-            sample.rows.pop()  # it may be cut short
-
-    headers = _find_headers(reading, {dialect: samples[dialect].rows for dialect in dialects})
-    if not headers:
-        if file_goes_on or any(line.strip(' \n,;\t|"') for line in lines):
-            raise reading.error("there is no header in its first lines. Remove the blank ones.")
-        return None
-    widths = {dialect: len(samples[dialect].rows[index]) for dialect, index in headers.items()}
-
-    def preference(dialect: CsvDialect) -> tuple[bool, int, bool]:
-        # Prose is full of commas, so they lose a tie, and they never beat tabs that line up.
-        has_tabs = dialect.delimiter == "\t" and widths[dialect] > 1
-        return has_tabs, widths[dialect], dialect.delimiter != ","
-
-    dialect = max(headers, key=preference)
-    header_index = headers[dialect]
-    if titles := header.filled_rows(samples[dialect].rows[:header_index]):
-        reading.note(header.TITLE_ROWS, count=len(titles))
-    lines_above = samples[dialect].lines_above[header_index]
-    if widths[dialect] == 1:
-        return CsvDialect(NO_DELIMITER, quotes, escape), lines_above
-    return replace(dialect, padded=_is_padded(lines[lines_above], dialect)), lines_above
-
-
-def _find_headers(reading: Reading, grids: dict[CsvDialect, Grid]) -> dict[CsvDialect, int]:
-    """Return the header's index under each dialect, by the surest method that finds any."""
-    dialects = list(grids)
-    searches: list[tuple[Callable[[Grid], int | None], list[CsvDialect]]]
-    if reading.options.no_header:
-        # If the rows agree on no delimiter, the one that is usual for the format is taken.
-        searches = [(_first_row_of_table, dialects), (header.first_filled_row, dialects[:1])]
-    else:
-        by_name = partial(header.header_by_name, request=reading.request)
-        searches = [
-            (by_name, dialects),
-            (header.header_by_layout, dialects),
-            (header.first_filled_row, dialects),
-        ]
-    for search, dialects_tried in searches:
-        indices = {dialect: search(grids[dialect]) for dialect in dialects_tried}
-        headers = {dialect: index for dialect, index in indices.items() if index is not None}
-        if headers:
-            return headers
-    return {}
-
-
-def _first_row_of_table(grid: Grid) -> int | None:
-    """Return the index of the first filled row, if the rows below it are as wide."""
-    first = header.first_filled_row(grid)
-    return first if first == header.header_by_layout(grid) else None
-
-
-def _is_padded(header_line: str, dialect: CsvDialect) -> bool:
-    """Return whether a space follows every delimiter of the header."""
-    line = header_line.rstrip(f"{dialect.delimiter} \n")
-    later_names = replace(dialect, padded=False).sample([line]).rows[0][1:]
-    return bool(later_names) and all(name.startswith(" ") for name in later_names)
+        top = read_header(reading, stream)
+    if top is None:
+        return
+    csv_header, _ = top
+    source = reading.source
+    assert source.path and source.size
+    # The first part finds the header again and makes its notes, so it must have the same lines.
+    row_starts = cuts.row_starts(source.path, size, csv_header.dialect)
+    below_sample = (cut for cut in row_starts if cut.line > LINES_SAMPLED)
+    for part in cuts.parts_between(below_sample, source.size, size):
+        yield part._replace(header=csv_header) if part.start else part
 
 
 def _records(
-    reading: Reading,
-    dialect: CsvDialect,
-    lines_above: int,
-    first_lines: list[str],
-    later_lines: Iterable[str],
+    reading: Reading, csv_header: CsvHeader, lines: Iterable[str], lines_above: int
 ) -> Records:
-    """Yield the records of a table that starts at `first_lines`, numbered by their first lines."""
+    """Yield the records of the rows in these lines, each numbered by its first line."""
+    dialect, names, first_row, _ = csv_header
     reading.delimiter = None if dialect.delimiter == NO_DELIMITER else dialect.delimiter
-    first_row, *sampled_rows = dialect.sample(first_lines).rows
-    reader = dialect.reader(chain(first_lines, later_lines))
+    width = len(names)
+    indices = reading.pick(names)
+    # The spare index at the end makes itemgetter return a tuple even for one column.
+    cells_of = itemgetter(*indices, indices[0])
+    # Files that were joined repeat their header. Its last cell is the quick test for that.
+    last_heading = first_row[-1] if first_row and len(first_row) > 1 else None
+    reader = dialect.reader(lines)
     last_line = lines_above  # of the rows that have been read
     blank_rows = 0
-    if not dialect.escape and any(map(_ESCAPED_QUOTE.search, first_lines)):
-        reading.note(BACKSLASHES_KEPT)
     try:
-        if reading.options.no_header:
-            names = numbered_names(len(first_row))
-        else:
-            names = _read_names(reading, reader, sampled_rows, first_lines)
-        last_line = lines_above + reader.line_num
-        width = len(names)
-        indices = reading.pick(names)
-        # The spare index at the end makes itemgetter return a tuple even for one column.
-        cells_of = itemgetter(*indices, indices[0])
-        # Files that were joined repeat their header. Its last cell is the quick test for that.
-        header_may_repeat = len(first_row) > 1 and not reading.options.no_header
-        last_heading = first_row[-1] if header_may_repeat else None
         for row in reader:
             line = last_line + 1
             last_line = lines_above + reader.line_num
@@ -186,36 +92,9 @@ def _records(
                 reading.note(SWALLOWED_ROWS, count=1, noun="such cell", at=line)
             yield line, cells_of(row)
     except CsvError as error:
-        raise _misquoted(reading, str(error), last_line + 1) from error
+        raise misquoted(reading, str(error), last_line + 1) from error
     if blank_rows:
         reading.note(header.BLANK_ROWS, count=blank_rows, noun="blank row")
-
-
-def _read_names(
-    reading: Reading, reader: Iterator[list[str]], sampled_rows: Grid, lines: Sequence[str]
-) -> list[str]:
-    """Take the header and any survey labels from the reader, and return the columns' names."""
-    names = [name.strip() for name in next(reader)]
-    label_rows = header.survey_label_rows(names, sampled_rows)
-    if list(islice(reader, label_rows)):
-        reading.note(header.SURVEY_LABELS, count=label_rows)
-    if reading.request.for_documents and header.looks_like_data(names, sampled_rows[label_rows:]):
-        reading.note(header.HEADER_LIKE_DATA)
-    return _with_unnamed_column(names, sampled_rows[label_rows:], lines)
-
-
-def _with_unnamed_column(names: list[str], sampled_rows: Grid, lines: Sequence[str]) -> list[str]:
-    """Return the names, with a blank one for a column that every row has and the header lacks."""
-    rows = header.filled_rows(sampled_rows[:-1] or sampled_rows)  # the last may be cut short
-    if len(names) == 1 or not rows or any(len(row) != len(names) + 1 for row in rows):
-        return names
-    if not any(row[-1].strip() for row in rows):  # each row ends with a delimiter
-        return [*names, ""]
-    # R's write.table quotes its header and its row numbers, and gives those no heading.
-    is_numbered = all(row[0].isdecimal() for row in rows)
-    if is_numbered and lines[0].startswith('"') and lines[1].startswith('"'):
-        return ["", *names]
-    return names
 
 
 def _fitted_to_header(reading: Reading, row: list[str], names: list[str], line: int) -> list[str]:
@@ -234,7 +113,7 @@ def _fitted_to_header(reading: Reading, row: list[str], names: list[str], line: 
     problem = f"{plural(len(row), 'cell')} where the header has {len(names)}. {remedy}"
     advice = []
     if not reading.options.escape and any("\\" in cell for cell in row):
-        advice.append(_IF_ESCAPED)
+        advice.append(IF_ESCAPED)
     if not reading.options.no_quotes:
         advice.append(Wording("If quotes are plain text, add {--no-quotes}."))
     raise reading.error(Wording.joined(problem, *advice), line)
@@ -254,19 +133,3 @@ def _seems_to_swallow_rows(row: list[str], delimiter: str) -> bool:
         return False
     start_of_next_row = f"\n{int(row[0]) + 1}{delimiter}"
     return start_of_next_row in "".join(row)
-
-
-def _misquoted(reading: Reading, csv_message: str, line: int) -> InputError:
-    """Return the error for a row that `csv` refused, whose message alone tells the cause."""
-    if "field limit" in csv_message:
-        problem = f"a cell is past the limit of {limits.MAX_DOCUMENT:,} characters. Close its quote"
-    elif "end of data" in csv_message:
-        problem = "a quote is opened and never closed. Close it"
-    else:
-        problem = 'a quoted cell goes on after its closing quote. Write a quote inside it as ""'
-    message = Wording(
-        "{problem}, or add {--no-quotes} if quotes are plain text here.", problem=problem
-    )
-    if not reading.options.escape:
-        message = Wording.joined(message, _IF_ESCAPED)
-    return reading.error(message, line)

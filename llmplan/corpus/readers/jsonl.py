@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from llmplan.corpus import nested, streams
+from llmplan.corpus import byte_ranges, limits, nested, streams
 from llmplan.corpus.column_request import PickedColumns
 from llmplan.corpus.readers.json import TOO_DEEP, decode_value, trees_of, without_half_characters
 from llmplan.corpus.reading import FilePart, Reading, Records
@@ -46,28 +46,16 @@ def read(reading: Reading) -> Records:
 
 def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
     """Yield ranges of about `size` bytes, each of which ends at a line's end. An array has none."""
+    from llmplan.corpus import cuts
+
     with closing(_trees_of_file(reading)) as trees:
         _, search = nested.search_first_trees(reading, trees)
     if search is None or reading.source.format != "jsonl":
         return
-    assert reading.source.path
-    start = 0
-    first_line = 1
-    line = 1
-    with reading.source.path.open("rb") as stream:
-        while block := stream.read(min(size, streams.BLOCK_SIZE)):
-            if b"\n" not in block:
-                continue
-            line += block.count(b"\n")
-            block_start = stream.tell() - len(block)
-            stop = block_start + block.rfind(b"\n") + 1
-            if stop - start >= size:
-                yield FilePart(start, stop, first_line, stop - start, search)
-                start = stop
-                first_line = line
-        stop = stream.tell()
-        if stop > start:
-            yield FilePart(start, stop, first_line, stop - start, search)
+    source = reading.source
+    assert source.path and source.size
+    for part in cuts.parts_between(cuts.line_starts(source.path, size), source.size, size):
+        yield part._replace(search=search)
 
 
 def _trees_of_file(reading: Reading) -> Generator[nested.NumberedTree, None, None]:
@@ -115,16 +103,10 @@ def _opens_an_array(start: str, may_be_one_row: bool = False) -> bool:
 
 
 def _trees_of_part(reading: Reading, part: FilePart) -> nested.Trees:
-    assert reading.source.path
-    with reading.source.path.open("rb") as stream:
-
-        def read_within_part(size: int) -> bytes:
-            return stream.read(min(size, part.stop - stream.tell()))
-
-        stream.seek(part.start)
-        counter = streams.LineCounter(reading.source, first_line=part.first_number)
-        watched = streams.WatchedStream(read_within_part, counter)
-        lines = io.BufferedReader(watched, streams.BLOCK_SIZE)
+    with byte_ranges.open_bytes(reading.source, part) as lines:
+        if part.size > limits.MAX_DOCUMENT:  # a shorter part cannot hold too long a line
+            counter = streams.LineCounter(reading.source, first_line=part.first_number)
+            lines = io.BufferedReader(streams.WatchedStream(lines.read, counter))
         yield from _parse(reading, lines, part.first_number)
 
 

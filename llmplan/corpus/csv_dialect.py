@@ -80,3 +80,12 @@ class CsvDialect:
 
         for line in lines:
             yield escape_and_next.sub(doubled_if_plain, line)
+
+
+class CsvHeader(NamedTuple):
+    """What the top of a file says about the rows below it."""
+
+    dialect: CsvDialect
+    names: list[str]  # of the columns
+    as_written: list[str] | None  # the header's cells; None under --no-header
+    last_line: int  # of all that comes before the first row

@@ -1,0 +1,100 @@
+"""Where a file of lines can be cut, so that each piece can be read without the others.
+
+JSON Lines can be cut after any line. A CSV file cannot, since a quoted cell may run over several.
+But its quotes come in pairs: one opens a cell and one closes it, and a quote in the text is written
+twice. So a line ends a row just if an even number of quotes come before its end.
+
+That fails at a stray quote within a cell that is not quoted, as in 5" disk. It shows itself by
+seeming to open a cell where none starts. No cut is made from there on.
+"""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from llmplan.corpus.csv_dialect import CsvDialect
+from llmplan.corpus.reading import FilePart
+
+BLOCK_BYTES = 2**17  # each has at most one cut, and stays in the processor's cache
+LONGEST_LINE_BYTES = 2**24  # of a CSV file; no cut is made after a longer one
+
+NEWLINE = ord("\n")
+RETURN = ord("\r")
+QUOTE = ord('"')
+
+
+class Cut(NamedTuple):
+    """A place where a record starts."""
+
+    offset: int  # in bytes
+    line: int  # the number of the line that starts there
+
+
+def parts_between(cuts: Iterable[Cut], file_bytes: int, size: int) -> Iterator[FilePart]:
+    """Yield a file's parts, each of which runs to the first cut that gives it `size` bytes."""
+    start = Cut(offset=0, line=1)
+    for cut in cuts:
+        if cut.offset - start.offset >= size:
+            yield _part(start, cut.offset)
+            start = cut
+    if file_bytes > start.offset:
+        yield _part(start, file_bytes)
+
+
+def line_starts(path: Path, size: int) -> Iterator[Cut]:
+    """Yield enough of the places where a line starts to make parts of about `size` bytes."""
+    line = 1
+    with path.open("rb") as stream:
+        while block := stream.read(min(size, BLOCK_BYTES)):
+            # NumPy counts several times as quickly as `bytes.count`.
+            line_ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == NEWLINE))
+            if line_ends:
+                line += line_ends
+                block_start = stream.tell() - len(block)
+                yield Cut(block_start + block.rfind(b"\n") + 1, line)
+
+
+def row_starts(path: Path, size: int, dialect: CsvDialect) -> Iterator[Cut]:
+    """Yield enough of the places where a row starts to make parts of about `size` bytes."""
+    # A quote may open a cell, or be the second of two that stand for one.
+    before_opening_quote = list(b'\n\r"' + dialect.delimiter.encode("ascii", "ignore"))
+    line = 1
+    quotes_before = 0
+    for block_start, block in _blocks_of_whole_lines(path, min(size, BLOCK_BYTES)):
+        quotes = np.flatnonzero(block == QUOTE) if dialect.quotes else np.zeros(0, np.intp)
+        opening_quotes = quotes[quotes_before % 2 :: 2]
+        within_a_line = opening_quotes[opening_quotes > 0]
+        if not np.isin(block[within_a_line - 1], before_opening_quote).all():
+            return
+        line_ends = _line_ends(block)
+        quotes_before_ends = quotes_before + np.searchsorted(quotes, line_ends)
+        lines_that_end_rows = np.flatnonzero(quotes_before_ends % 2 == 0)
+        if len(lines_that_end_rows):
+            last = int(lines_that_end_rows[-1])
+            yield Cut(block_start + int(line_ends[last]) + 1, line + last + 1)
+        line += len(line_ends)
+        quotes_before += len(quotes)
+
+
+def _blocks_of_whole_lines(path: Path, size: int) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """Yield blocks of at least `size` bytes that end with a newline, each after its offset."""
+    with path.open("rb") as stream:
+        if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+            stream.seek(0)
+        while (block := stream.read(size) + stream.readline(LONGEST_LINE_BYTES)).endswith(b"\n"):
+            yield stream.tell() - len(block), np.frombuffer(block, np.uint8)
+
+
+def _line_ends(block: NDArray[np.uint8]) -> NDArray[np.intp]:
+    r"""Return the position of each line's last byte. A line may end with \n, \r\n or \r alone."""
+    is_line_end = block == NEWLINE
+    is_line_end[:-1] |= (block[:-1] == RETURN) & ~is_line_end[1:]
+    return np.flatnonzero(is_line_end)
+
+
+def _part(start: Cut, stop: int) -> FilePart:
+    return FilePart(start.offset, stop, first_number=start.line, size=stop - start.offset)
