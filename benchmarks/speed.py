@@ -29,12 +29,15 @@ Command = list[object]
 HERE = Path(__file__).parent
 LLMPLAN = Path(sys.executable).with_name("llmplan")
 BASELINES = [sys.executable, HERE / "baselines.py"]
+BARE_ENGINE = [sys.executable, HERE / "bare_engine.py"]
 HUB_MODEL = "openai-community/gpt2"
 DESIGN = ["--prompt", HERE.parent / "examples/codebook.txt", "--output-tokens", "50"]
 ONE_MODEL = ["-m", "gpt-5.4-mini"]
+PLAIN_TEXT_BYTES = 60_000_000
 FORMS_PRICED = ("JSON Lines", "CSV", "Parquet")
 # tiktoken looks for a vocabulary in its cache under the SHA-1 of this address.
 VOCABULARY_URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
+RANK_FILE = hashlib.sha1(VOCABULARY_URL.encode()).hexdigest()
 KIBIBYTES_PER_MEGABYTE = 976.6  # Linux gives a process's peak memory in kibibytes
 
 
@@ -130,6 +133,7 @@ class Benchmark:
         count = [LLMPLAN, "count", "--recount", "--total"]
         counts = {
             "json and tiktoken loop": [*BASELINES, "tiktoken", "o200k_base", self.corpus],
+            "fastokens alone": [*BARE_ENGINE, self.scratch / RANK_FILE, self.corpus],
             **{f"count, {name}": [*count, path] for name, path in forms.items()},
             "count, --jobs 1": [*count, self.corpus, "--jobs", 1],
         }
@@ -146,7 +150,7 @@ class Benchmark:
             print(f"{name:<24}{timing.printed}", flush=True)
 
     def plain(self) -> None:
-        """Compare `count` with ttok, on a fifth of the text as one plain file.
+        """Compare `count` with ttok, on 60 MB of the text as one plain file.
 
         ttok reads no JSON, and holds all its input in memory.
         """
@@ -154,8 +158,11 @@ class Benchmark:
             print("Skipped: install ttok, or give its path with --ttok.")
             return
         text = self.scratch / "text.txt"
-        with self._first_share(0.2).open("rb") as lines, text.open("w", encoding="utf-8") as stream:
-            stream.writelines(json.loads(line)["text"] + "\n" for line in lines)
+        with self.corpus.open("rb") as lines, text.open("wb") as stream:
+            for line in lines:
+                stream.write(json.loads(line)["text"].encode() + b"\n")
+                if stream.tell() >= PLAIN_TEXT_BYTES:
+                    break
         count = [LLMPLAN, "count", text, "--recount", "--total"]
         commands = {
             "ttok": [self.ttok, "-m", "gpt-4o", "--allow-special", "-i", text],
@@ -285,8 +292,7 @@ def main() -> None:
     compileall.compile_dir(Path(llmplan.__file__).parent, quiet=1)  # as an install does
     with tempfile.TemporaryDirectory(dir=corpus.parent) as folder:
         scratch = Path(folder)
-        cached_vocabulary = scratch / hashlib.sha1(VOCABULARY_URL.encode()).hexdigest()
-        cached_vocabulary.write_bytes(openai.rank_file("o200k_base"))
+        (scratch / RANK_FILE).write_bytes(openai.rank_file("o200k_base"))
         os.environ.update(TIKTOKEN_CACHE_DIR=folder, LLMPLAN_CACHE=str(scratch / "cache"))
         benchmark = Benchmark(corpus, scratch, arguments.repeats, arguments.ttok)
         for part in arguments.parts or PARTS:

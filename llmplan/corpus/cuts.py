@@ -34,49 +34,53 @@ class Cut(NamedTuple):
     line: int  # the number of the line that starts there
 
 
-def parts_between(cuts: Iterable[Cut], file_bytes: int, size: int) -> Iterator[FilePart]:
-    """Yield a file's parts, each of which runs to the first cut that gives it `size` bytes."""
+def parts_between(cuts: Iterable[Cut], file_bytes: int) -> Iterator[FilePart]:
+    """Yield the parts that these cuts make of a file."""
     start = Cut(offset=0, line=1)
     for cut in cuts:
-        if cut.offset - start.offset >= size:
-            yield _part(start, cut.offset)
-            start = cut
+        yield _part(start, cut.offset)
+        start = cut
     if file_bytes > start.offset:
         yield _part(start, file_bytes)
 
 
 def line_starts(path: Path, size: int) -> Iterator[Cut]:
-    """Yield enough of the places where a line starts to make parts of about `size` bytes."""
+    """Yield places where a line starts, about `size` bytes apart."""
     line = 1
+    last_cut = 0
     with path.open("rb") as stream:
         while block := stream.read(min(size, BLOCK_BYTES)):
             # NumPy counts several times as quickly as `bytes.count`.
-            line_ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == NEWLINE))
-            if line_ends:
-                line += line_ends
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == NEWLINE))
+            if stream.tell() >= last_cut + size and b"\n" in block:
                 block_start = stream.tell() - len(block)
-                yield Cut(block_start + block.rfind(b"\n") + 1, line)
+                last_cut = block_start + block.rfind(b"\n") + 1
+                yield Cut(last_cut, line)
 
 
 def row_starts(path: Path, size: int, dialect: CsvDialect) -> Iterator[Cut]:
-    """Yield enough of the places where a row starts to make parts of about `size` bytes."""
+    """Yield places where a row starts, about `size` bytes apart."""
     # A quote may open a cell, or be the second of two that stand for one.
     before_opening_quote = list(b'\n\r"' + dialect.delimiter.encode("ascii", "ignore"))
     line = 1
     quotes_before = 0
+    last_cut = 0
     for block_start, block in _blocks_of_whole_lines(path, min(size, BLOCK_BYTES)):
         quotes = np.flatnonzero(block == QUOTE) if dialect.quotes else np.zeros(0, np.intp)
         opening_quotes = quotes[quotes_before % 2 :: 2]
         within_a_line = opening_quotes[opening_quotes > 0]
         if not np.isin(block[within_a_line - 1], before_opening_quote).all():
             return
-        line_ends = _line_ends(block)
-        quotes_before_ends = quotes_before + np.searchsorted(quotes, line_ends)
-        lines_that_end_rows = np.flatnonzero(quotes_before_ends % 2 == 0)
-        if len(lines_that_end_rows):
-            last = int(lines_that_end_rows[-1])
-            yield Cut(block_start + int(line_ends[last]) + 1, line + last + 1)
-        line += len(line_ends)
+        is_line_end = _is_line_end(block)
+        if block_start + len(block) >= last_cut + size:  # the search is slow, so it waits until now
+            line_ends = np.flatnonzero(is_line_end)
+            quotes_before_ends = quotes_before + np.searchsorted(quotes, line_ends)
+            lines_that_end_rows = np.flatnonzero(quotes_before_ends % 2 == 0)
+            if len(lines_that_end_rows):
+                last = int(lines_that_end_rows[-1])
+                last_cut = block_start + int(line_ends[last]) + 1
+                yield Cut(last_cut, line + last + 1)
+        line += int(np.count_nonzero(is_line_end))
         quotes_before += len(quotes)
 
 
@@ -89,11 +93,11 @@ def _blocks_of_whole_lines(path: Path, size: int) -> Iterator[tuple[int, NDArray
             yield stream.tell() - len(block), np.frombuffer(block, np.uint8)
 
 
-def _line_ends(block: NDArray[np.uint8]) -> NDArray[np.intp]:
-    r"""Return the position of each line's last byte. A line may end with \n, \r\n or \r alone."""
-    is_line_end = block == NEWLINE
+def _is_line_end(block: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    r"""Return for each byte whether a line ends with it, as one may with \n, \r\n or \r."""
+    is_line_end: NDArray[np.bool_] = block == NEWLINE
     is_line_end[:-1] |= (block[:-1] == RETURN) & ~is_line_end[1:]
-    return np.flatnonzero(is_line_end)
+    return is_line_end
 
 
 def _part(start: Cut, stop: int) -> FilePart:

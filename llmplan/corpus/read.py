@@ -158,6 +158,11 @@ class Corpus:
             return None
         return min(1, self.log.bytes_read / self._total_bytes)
 
+    @property
+    def plain_text_bytes(self) -> int:
+        """The size of the plain text files, which hold nothing but the text to be counted."""
+        return sum(source.size or 0 for source in self.sources if source.read_as.reader == "text")
+
     def hashes(self) -> dict[str, str]:
         """Return each file's SHA-256, by its name. A pipe's is known only once it has been read."""
         known = self._file_hashes | self.log.hashes

@@ -11,6 +11,7 @@ from llmplan.counting.batch import CountedDocuments, Measurements, batched
 from llmplan.counting.engines import Engines
 from llmplan.counting.long_document import count_batch_or_pieces
 from llmplan.process import environment_default
+from llmplan.tokenizers.load import load_vocabulary
 
 # The reference takes longer over a batch of this many characters than the fast engine to load.
 WORTH_WAITING_CHARACTERS = 10**7
@@ -29,11 +30,13 @@ def count_locally(
     jobs: int | None,
     engines: Engines | None = None,
     share_read: Callable[[], float | None] = lambda: None,
+    known_characters: int = 0,
 ) -> Generator[CountedDocuments, None, None]:
     """Yield the counted batches in order, reading the next ones while earlier ones are counted.
 
     Without `engines`, the reference counts everything. `share_read` gives the share of the corpus
-    that has been read so far, if it is known, from which the size of the whole is guessed.
+    that has been read so far, if it is known, from which the size of the whole is guessed. With
+    enough `known_characters`, the fast engine loads while the first document is still being read.
     """
     if engines is None:
         engines = Engines(reference_only=True)
@@ -51,17 +54,23 @@ def count_locally(
 
         in_flight: deque[Future[CountedDocuments]] = deque()
         loading: list[Future[None]] = []
+
+        def load_if_worthwhile(characters: float) -> None:
+            # One thread loads the fast engine while the others carry on with the reference.
+            for source in engines.claim_worth_loading(measurements, characters):
+                loading.append(pool.submit(engines.load_fast, source))
+
+        load_if_worthwhile(known_characters)
         characters_read = 0
         for batch in batched(documents):
             batch_characters = sum([len(document.text) for document in batch])
             if has_cells:
                 batch_characters += sum([len(cell) for row in batch for cell in row.cells])
             characters_read += batch_characters
-            expected_characters = characters_read / (share_read() or 1)
-            # One thread loads the fast engine while the others carry on with the reference.
-            for source in engines.claim_worth_loading(measurements, expected_characters):
-                loading.append(pool.submit(engines.load_fast, source))
+            load_if_worthwhile(characters_read / (share_read() or 1))
             if batch_characters > WORTH_WAITING_CHARACTERS:
+                for source in measurements.vocabularies:
+                    load_vocabulary(source)  # the reference is needed too, and a core is free
                 wait(loading)
             counting = pool.submit(count_batch_or_pieces, batch, measurements, engines.engine_for)
             in_flight.append(counting)

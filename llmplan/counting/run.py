@@ -172,7 +172,9 @@ def _read(
     documents = corpus.documents()
     if repeats:
         documents = repeats.without_repeats(documents)
-    batches = count_locally(documents, measurements, options.jobs, engines, corpus.share_read)
+    batches = count_locally(
+        documents, measurements, options.jobs, engines, corpus.share_read, corpus.plain_text_bytes
+    )
     stack.enter_context(closing(batches))
     return _BatchSource(batches, corpus.share_read, notes, corpus.hashes)
 

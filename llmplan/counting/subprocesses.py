@@ -22,6 +22,7 @@ T = TypeVar("T")
 _ARGUMENTS = ["-P", "-c", f"from {__name__} import serve; serve()"]
 # There is a process for each core already, so the libraries must start no threads of their own.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+_LESS_MEMORY = {"ARROW_DEFAULT_MEMORY_POOL": "system"}  # Parquet's own pool keeps 35 MB more
 OBJECTS_BETWEEN_COLLECTIONS = 100_000  # counting makes no cycles for the garbage collector to find
 
 
@@ -95,7 +96,7 @@ def _start(scratch: str) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # Ctrl-C reaches every process, and each would report it
-        env=os.environ | _ONE_THREAD | settings,
+        env=_LESS_MEMORY | os.environ | _ONE_THREAD | settings,
     )
 
 

@@ -64,7 +64,7 @@ class _TokenWeights(NamedTuple):
     """What each `o200k_base` token costs at one end of the range, by id."""
 
     anywhere: NDArray[np.int32]  # in hundredths of a stored unit, with the spread applied
-    opening: Floats  # in tokens
+    opening: NDArray[np.integer]  # in its stored units
 
 
 def estimate(
@@ -135,7 +135,8 @@ def _with_openings(estimator: str, added: Ints, first: Ints) -> Range[Floats]:
     """Return each text's tokens under the low weights and under the high, and their midpoint."""
 
     def tokens(end: Scenario, hundredths: Ints) -> Floats:
-        opening = np.where(first == NO_TOKEN, 0, _load_weights(estimator)[end].opening[first])
+        opening = _load_weights(estimator)[end].opening[first] / OPENING_UNITS_PER_TOKEN
+        opening[first == NO_TOKEN] = 0
         return (hundredths / (_PERCENT * WEIGHT_UNITS_PER_TOKEN) + opening).clip(min=0)
 
     low, high = map(tokens, ENDS, added)
@@ -147,7 +148,7 @@ def _load_weights(estimator: str) -> dict[Scenario, _TokenWeights]:
     """Return the weights for the low and for the high end of the range."""
     with np.load(weights_file(estimator)) as file:
         weights = file["weights"].astype(np.int32)
-        opening = file["opening"] / OPENING_UNITS_PER_TOKEN
+        opening = file["opening"]
         spread_percent = file["spread_percent"].astype(np.int32)
 
     def shifted(row: int, percent: NDArray[np.int32]) -> _TokenWeights:

@@ -89,8 +89,10 @@ def rank_file(name: str) -> bytes:
 def ranks(name: str) -> dict[bytes, int]:
     """Return the rank of each token of an encoding, by the token's bytes."""
     fields = rank_file(name).split()
-    tokens = map(a2b_base64, fields[::2])
-    token_ranks = map(int, fields[1::2])
+    tokens = list(map(a2b_base64, fields[::2]))
+    # The lines are in order of rank. Only p50k_base skips one, and so needs its ranks parsed.
+    skips_a_rank = int(fields[-1]) != len(tokens) - 1
+    token_ranks = map(int, fields[1::2]) if skips_a_rank else range(len(tokens))
     return dict(zip(tokens, token_ranks, strict=True))
 
 

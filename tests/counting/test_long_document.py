@@ -4,6 +4,7 @@ import random
 import pytest
 
 from llmplan import count_tokens
+from llmplan.corpus.readers import text as text_reader
 from llmplan.counting import batch, engines, long_document
 from llmplan.counting.batch import Document, Measurements, count_batch
 from llmplan.tokenizers.find import find_tokenizer
@@ -56,3 +57,24 @@ def test_long_documents_keep_their_places(reference_encoding, monkeypatch, tmp_p
     with (tmp_path / "lengths.csv").open() as stream:
         found = [int(row["r50k_base"]) for row in csv.DictReader(stream)]
     assert found == [len(encode(text)) for text in texts]
+
+
+def test_the_fast_engine_loads_before_a_large_text_file_is_read(monkeypatch, write):
+    events = []
+    claim, whole_text = engines.Engines.claim_worth_loading, text_reader._whole_text
+
+    def claiming(*arguments):
+        claimed = claim(*arguments)
+        events.extend("load" for _ in claimed)
+        return claimed
+
+    def reading(*arguments):
+        events.append("read")
+        return whole_text(*arguments)
+
+    monkeypatch.setitem(engines.BREAK_EVEN_CHARACTERS, "openai", 100)
+    monkeypatch.setattr(engines.Engines, "claim_worth_loading", claiming)
+    monkeypatch.setattr(text_reader, "_whole_text", reading)
+    count_tokens(write("short.txt", "Order! "), models="r50k_base")
+    count_tokens(write("long.txt", "Order! " * 20), models="r50k_base")
+    assert events == ["read", "load", "read"]

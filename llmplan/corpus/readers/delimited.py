@@ -53,7 +53,7 @@ def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
     # The first part finds the header again and makes its notes, so it must have the same lines.
     row_starts = cuts.row_starts(source.path, size, csv_header.dialect)
     below_sample = (cut for cut in row_starts if cut.line > LINES_SAMPLED)
-    for part in cuts.parts_between(below_sample, source.size, size):
+    for part in cuts.parts_between(below_sample, source.size):
         yield part._replace(header=csv_header) if part.start else part
 
 

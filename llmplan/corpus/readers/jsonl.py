@@ -54,7 +54,7 @@ def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
         return
     source = reading.source
     assert source.path and source.size
-    for part in cuts.parts_between(cuts.line_starts(source.path, size), source.size, size):
+    for part in cuts.parts_between(cuts.line_starts(source.path, size), source.size):
         yield part._replace(search=search)
 
 

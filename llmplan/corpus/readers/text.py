@@ -1,5 +1,6 @@
 """A whole text file as one document, with checks that it is not a table or a list in disguise."""
 
+import io
 import re
 from typing import IO
 
@@ -17,7 +18,6 @@ LEAST_LINES_IN_LIST = 10
 SHORT_LINE = 500
 LINES_PER_BLANK_LINE = 10
 STRAY_NULS = 10  # allowed in a file whose name says that it is text; more make it a binary file
-BLOCK_CHARACTERS = 2**22  # the memory of many small blocks would stay with the process once freed
 OTHER_SIGNATURES = ("%PDF-", "{\\rtf")
 LONGEST_HEADER = 10_000  # characters
 MOST_WORDS_IN_NAME = 3  # of a column
@@ -51,16 +51,19 @@ def read(reading: Reading) -> Records:
 
 
 def _whole_text(reading: Reading, stored: IO[bytes]) -> str:
+    # One emoji makes Python keep a text at four bytes a character, so it is gathered as UTF-8.
+    gathered = io.BytesIO()
+    characters = 0
     with streams.decoded(stored, reading.source, reading.options.encoding, by_line=False) as stream:
-        blocks = [stream.read(BLOCK_CHARACTERS)]
-        if not reading.options.input_format:
-            _check_is_plain_text(reading, blocks[0][: streams.BLOCK_SIZE])
-        while blocks[-1]:
-            if sum(map(len, blocks)) > limits.MAX_DOCUMENT:
+        while block := stream.read(streams.BLOCK_SIZE):
+            if not characters and not reading.options.input_format:
+                _check_is_plain_text(reading, block)
+            characters += len(block)
+            if characters > limits.MAX_DOCUMENT:
                 remedy = Wording("If each line is a text, add {--input-format} lines")
                 raise reading.too_long(remedy=remedy)
-            blocks.append(stream.read(BLOCK_CHARACTERS))
-    return "".join(blocks)
+            gathered.write(block.encode())
+    return gathered.getvalue().decode()
 
 
 def _warn_of_many_short_lines(reading: Reading, text: str) -> None:
