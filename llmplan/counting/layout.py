@@ -7,6 +7,7 @@ The tokens of a row's whole messages are
 where `joins` corrects for tokens that form, or vanish, where two parts meet.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -118,7 +119,8 @@ class RowHistogramBuilder:
     def add(self, group_numbers: Ints, text: Ints, copies: Ints, cells: Ints, joins: Ints) -> None:
         """Add rows, each with the number of its group and its figures."""
         columns = [group_numbers, text, copies, cells, joins]
-        self._parts.append([in_smallest_type(column) for column in columns])  # quicker to sort
+        if len(group_numbers):
+            self._parts.append([in_smallest_type(column) for column in columns])  # to save memory
         self._pending_rows += len(group_numbers)
         if self._pending_rows > max(FEWEST_TO_MERGE, len(self._weights)):
             self._merge_pending()
@@ -135,11 +137,31 @@ class RowHistogramBuilder:
         ]
 
     def _merge_pending(self) -> None:
-        columns = [np.concatenate(pieces) for pieces in zip(*self._parts, strict=True)]
-        weights = np.concatenate([self._weights, np.ones(self._pending_rows)])
-        columns, self._weights = _each_kind_once(columns, weights)
+        merged, *pending = self._parts
+        if not pending:
+            return
+        by_column = zip(*pending, strict=True)
+        kinds, counts = _tally([np.concatenate(pieces, dtype=np.int64) for pieces in by_column])
+        columns = [in_smallest_type(np.hstack(pair)) for pair in zip(merged, kinds, strict=True)]
+        columns, self._weights = _each_kind_once(columns, np.concatenate([self._weights, counts]))
         self._parts = [columns]
         self._pending_rows = 0
+
+
+def _tally(columns: Sequence[Ints]) -> tuple[Sequence[Ints], Floats]:
+    """Return the kinds of row in these columns, and how many rows each stands for.
+
+    A row's figures become the digits of one number, since numbers sort far quicker than rows.
+    """
+    lowest = [int(column.min()) for column in columns]
+    digits = [column - low for column, low in zip(columns, lowest, strict=True)]
+    bases = [int(column.max()) + 1 for column in digits]
+    if math.prod(bases) > np.iinfo(np.intp).max:  # each row is then left as a kind of its own
+        return columns, np.ones(len(columns[0]))
+    numbers, counts = np.unique(np.ravel_multi_index(digits, bases), return_counts=True)
+    distinct_digits = np.unravel_index(numbers, bases)
+    kinds = [column + low for column, low in zip(distinct_digits, lowest, strict=True)]
+    return kinds, counts.astype(np.float64)
 
 
 def _each_kind_once(

@@ -128,8 +128,10 @@ class HistogramBuilder:
         ]
 
     def _merge_pending(self) -> None:
-        keys = np.concatenate([self._keys, *self._pending_keys])
-        weights = np.concatenate([self._weights, np.ones(self._pending_documents)])
+        pending = np.concatenate([np.zeros(0, np.int64), *self._pending_keys])
+        new_keys, counts = np.unique(pending, return_counts=True)
+        keys = np.concatenate([self._keys, new_keys])
+        weights = np.concatenate([self._weights, counts])
         self._keys, bins = np.unique(keys, return_inverse=True)
         self._weights = np.bincount(bins, weights).astype(np.float64)
         self._pending_keys = []

@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -174,3 +175,21 @@ def test_a_samples_intervals_hold_the_truth(count_layouts, write, parts, has_tex
         pairs = zip(estimates, truth, strict=True)
         held += [ends.low <= true.point <= ends.high for ends, true in pairs]
     assert np.mean(held) >= 0.95
+
+
+@pytest.mark.parametrize("largest", [3, 300, 2**40])  # the last makes rows too wide for one number
+def test_a_builder_tallies_rows_as_a_counter_does(largest):
+    draw = random.Random(largest)
+    figures = [0, 1, largest]
+    rows = [
+        (draw.randrange(3), *draw.choices(figures, k=3), -draw.choice(figures)) for _ in range(1000)
+    ]
+    builder = layout.RowHistogramBuilder()
+    for start in range(0, len(rows) + 70, 70):  # the last batch is empty
+        builder.add(*np.array(rows[start : start + 70], np.int64).reshape(-1, 5).T)
+    tallied = [
+        ((group, *kind), weight)
+        for group, histogram in enumerate(builder.histograms(3))
+        for *kind, weight in zip(*histogram.columns, strict=True)
+    ]
+    assert tallied == sorted(Counter(rows).items())
