@@ -1988,6 +1988,20 @@ models:
       layers:
         - {kind: sliding, count: 23, heads: 32, kv_heads: 16, head_size: 128, window: 4096}
         - {kind: full, count: 23, heads: 32, kv_heads: 16, head_size: 128}
+  gemma-3-1b:  # this shape and the 12B's are from convert_gemma3_weights.py in transformers
+    hub_id: google/gemma-3-1b-it
+    aliases: ["gemma3:1b"]
+    ollama_weights: q4_k_m
+    context_window: 32768
+    architecture:
+      parameters: 999885952
+      hidden: 1152
+      vocabulary: 262144
+      mlp: 6912
+      tied: true
+      layers:
+        - {kind: sliding, count: 22, heads: 4, kv_heads: 1, head_size: 256, window: 512}
+        - {kind: full, count: 4, heads: 4, kv_heads: 1, head_size: 256}
   gemma-3-4b:
     hub_id: google/gemma-3-4b-it
     aliases: ["gemma3:4b", "gemma3:latest"]
@@ -2003,6 +2017,21 @@ models:
       layers:
         - {kind: sliding, count: 29, heads: 8, kv_heads: 4, head_size: 256, window: 1024}
         - {kind: full, count: 5, heads: 8, kv_heads: 4, head_size: 256}
+  gemma-3-12b:
+    hub_id: google/gemma-3-12b-it
+    aliases: ["gemma3:12b"]
+    ollama_weights: q4_k_m
+    context_window: 131072
+    architecture:
+      parameters: 12187325040
+      hidden: 3840
+      vocabulary: 262208
+      mlp: 15360
+      tied: true
+      towers: 421290864
+      layers:
+        - {kind: sliding, count: 40, heads: 16, kv_heads: 8, head_size: 256, window: 1024}
+        - {kind: full, count: 8, heads: 16, kv_heads: 8, head_size: 256}
   gemma-3-27b:
     hub_id: google/gemma-3-27b-it
     aliases: ["gemma3:27b"]

@@ -58,7 +58,7 @@ VOCABULARIES = {
     "qwen-3.5": ("", "Qwen/Qwen3.5-{9B,27B,122B-A10B}"),
     "gemma-2": ("", "google/gemma-2-{2b,9b,27b}{,-it}"),
     "gemma-3": (
-        "google/gemma-3-{4b,27b}-it gemini",
+        "google/gemma-3-{1b,4b,12b,27b}-it gemini",
         "google/gemma-4-31B-it nvidia/Gemma-4-31B-IT-NVFP4",
     ),
     "deepseek-v3": ("", "deepseek-ai/DeepSeek-V3{,.2}"),

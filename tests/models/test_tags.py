@@ -42,7 +42,7 @@ def test_other_names_and_other_models_are_no_tags(name):
     assert tags.find_tag(name, CATALOGUE) is None
 
 
-# The sizes in the table of models in the README of Ollama 0.6.
+# The sizes in the table of models in Ollama's README, in several of its releases.
 @pytest.mark.parametrize(
     ("name", "gigabytes"),
     [
@@ -54,6 +54,10 @@ def test_other_names_and_other_models_are_no_tags(name):
         ("gemma2:2b", 1.6),
         ("gemma2:9b", 5.5),
         ("gemma2:27b", 16),
+        ("gemma3:1b", 0.815),
+        ("gemma3:4b", 3.3),
+        ("gemma3:12b", 8.1),
+        ("gemma3:27b", 17),
     ],
 )
 def test_a_plain_tag_has_the_size_that_ollama_lists(name, gigabytes):
@@ -77,7 +81,7 @@ def test_an_unknown_repository_is_matched_by_its_card(write, monkeypatch):
 
 def test_an_unknown_tag_says_how_to_find_its_file():
     with pytest.raises(InputError, match="ollama show --modelfile"):
-        estimate_memory("gemma3:12b")
+        estimate_memory("gemma3:99b")
 
 
 @pytest.mark.parametrize("name", ["llama3.2", "mistral"])
