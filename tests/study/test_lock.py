@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+FORMAT_2 = Path(__file__).parent / "format-2"
 
 
 def test_the_same_inputs_give_the_same_bytes(study, tmp_path, monkeypatch):
@@ -92,6 +93,14 @@ def test_format_1_verifies_in_every_release(cli):
     analyses = {row["item"].split()[0] for row in done.rows if row["kind"] == "result"}
     assert analyses == {"count", "languages", "context", "cost", "memory", "hours", "scaling"}
     assert "not compared" not in done.err
+
+
+def test_format_2_verifies_in_every_release(cli):
+    """Never write these files again either. They add tasks, examples and messages."""
+    done = cli("verify", FORMAT_2 / "plan.lock.json", "-f", "json")
+    assert done.status == 0
+    assert {row["status"] for row in done.rows} == {"same"}
+    assert {"worked.csv", "reason.yaml"} <= {row["item"] for row in done.rows}
 
 
 def test_a_format_1_plan_and_overlay_still_run(cli, tmp_path):

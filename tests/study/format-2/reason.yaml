@@ -1,0 +1,2 @@
+- {role: system, content: You code survey answers.}
+- {role: user, content: "{text}\n\nYou were asked whether this is about transport, and said {relevance}. Why?"}
