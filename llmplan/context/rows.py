@@ -77,6 +77,8 @@ class ContextResult(Result[ContextRow]):
         if any(row.accuracy == "estimate" for row in self.rows):
             title += ", at the high estimate"
         rows = groups_together(self.rows)
+        if all(row.window_for_all is None for row in rows):  # there are no documents
+            return [tabulate(rows)]
         return [tabulate(rows), retabulate(rows, _WindowsNeeded, title)]
 
 
