@@ -104,6 +104,12 @@ def test_rtf_with_letters_that_are_not_escaped(read, save, encoding):
     assert read(save("a.rtf", r"{\rtf1\ansicpg1251 Да}".encode(encoding))).texts == ["Да"]
 
 
+def test_rtf_with_a_picture_in_binary(read, save):
+    picture = r"{\pict{\*\picprop x}\jpegblip\bin4 {{\{}"
+    save("a.rtf", r"{\rtf1 Before " + picture + r"and after C:\\bin2 it.}")
+    assert read("a.rtf").texts == [r"Before and after C:\bin2 it."]
+
+
 def test_rtf_that_is_cut_or_is_none(refusal, save):
     assert "a.rtf, line 1: the file ends" in refusal(save("a.rtf", RTF[:-9]))
     assert "cannot be read as RTF" in refusal(save("a.rtf", "Plain words"))

@@ -2,7 +2,7 @@
 
 import re
 
-from striprtf.striprtf import remove_pict_groups, rtf_to_text
+from striprtf.striprtf import rtf_to_text
 
 from llmplan.corpus import limits, streams
 from llmplan.corpus.markup import WORD_MARGINS
@@ -23,6 +23,7 @@ REPLACEMENTS = {
     r"\-": "{}",  # a place where a word may be hyphenated
 }
 _CONTROL = re.compile(r"\\deleted0|\\[a-z]+|\\.", re.DOTALL)
+_BINARY_DATA = re.compile(r"\\\\|\\bin(?P<size>\d+) ?")  # the first is a plain backslash
 _RAW_BYTE = re.compile(r"[\x80-\xff]")
 _ESCAPED_CHARACTER = re.compile(r"\\[\\{}]")
 _MARGIN = re.compile(r"\\(?:footnote|annotation|header[lrf]?|footer[lrf]?|shptxt)\b")
@@ -45,7 +46,7 @@ def text_of(reading: Reading, content: bytes) -> str:
         if not content.startswith(b"{\\rtf"):
             raise ValueError(r"it does not start with {\rtf")
         # Latin-1 keeps each byte as it is. The file itself says which code page they are in.
-        rtf = remove_pict_groups(content.decode("latin-1"))
+        rtf = _without_binary_data(content.decode("latin-1"))
         _check_is_whole(reading, rtf, content)
         rtf = _CONTROL.sub(lambda word: REPLACEMENTS.get(word[0], word[0]), _without_raw_bytes(rtf))
         text = rtf_to_text(rtf, encoding=reading.options.encoding or "cp1252")
@@ -54,6 +55,21 @@ def text_of(reading: Reading, content: bytes) -> str:
     # RTF writes an emoji as the two halves of its UTF-16 code.
     text = text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="replace")
     return _BLANK_LINES.sub("\n\n", text).strip("\n")
+
+
+def _without_binary_data(rtf: str) -> str:
+    r"""Return RTF less the bytes that follow each \bin, which may look like braces.
+
+    striprtf's own way to skip them leaves the groups around a picture unbalanced.
+    """
+    pieces = []
+    kept_from = searched_to = 0
+    while mark := _BINARY_DATA.search(rtf, searched_to):
+        searched_to = mark.end()
+        if mark["size"]:
+            pieces.append(rtf[kept_from : mark.start()])
+            kept_from = searched_to = min(mark.end() + int(mark["size"]), len(rtf))
+    return "".join([*pieces, rtf[kept_from:]])
 
 
 def _check_is_whole(reading: Reading, rtf: str, content: bytes) -> None:
