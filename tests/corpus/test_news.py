@@ -198,6 +198,82 @@ def test_other_layouts_of_nexis(read, save, article):
     assert found.groups == ["Courier"] * 2
 
 
+HEAD = "Courier\n\nMay 1, 2015\n\nHeadline\n\n"
+LENGTH = "LENGTH: 2 words\n\n"
+BODY = "One.\n\nTwo.\n\n"
+LOADED = "LOAD-DATE: May 1, 2016\n\n"
+
+
+@pytest.mark.parametrize(
+    "article",
+    [
+        HEAD + BODY,
+        HEAD + "BYLINE: Staff\n\n" + BODY + "LANGUAGE: ENGLISH\n\nCopyright 2016 Courier\n\n",
+        HEAD + BODY + "SECTION: News\n\n" + LENGTH + LOADED,
+        HEAD + LENGTH + BODY + "LANGUAGE: ENGLISH\n\nPUB-SUBJECT: Ferries (90%)\n\n" + LOADED,
+        HEAD + LENGTH + BODY + "LANGUAGE: ENGLISH\n\nCORRECTION:\n\nIt was Friday.\n\n",
+        HEAD + LENGTH + BODY + "SYMBOLE-BOURSIER: FER (FRA) (85%)\n\n" + LOADED,
+        HEAD + LENGTH + "HIGHLIGHT:\n\nIn short.\n\n BODY:\n\n" + BODY + LOADED,
+        "Courier\n\n1 mei 2015\n\nLENGTE: 2 woorden\n\nKOP: Headline\n\nTEKST:\n\n" + BODY,
+        "Copyright 2016 Owners\n" + HEAD + LENGTH + BODY + LOADED,
+        HEAD.replace("Headline", "Final Edition\n\nHeadline") + LENGTH + BODY + LOADED,
+    ],
+    ids=range(10),
+)
+def test_nexis_fields_in_other_places_are_never_the_body(read, save, article):
+    save("a.txt", f"1 of 2 DOCUMENTS\n\n{article}2 of 2 DOCUMENTS\n\n{article}")
+    found = read("a.txt", by="headline", where=["source=Courier", "year=2015"])
+    assert found.texts == [BODY.strip()] * 2
+    assert found.groups == ["Headline"] * 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Two films.\n\nLENGTH: 90 minutes\n\nAnd a short one.\n\nLENGTH: 10 minutes\n\nGo.",
+        "One.\n\nUPDATE: The ferry runs again.\n\nTwo.",
+        "One.\n\nSOURCE: The port\n\nTwo.",
+        "A course.\n\nLANGUAGE: French\n\nAll are welcome.",
+    ],
+)
+def test_a_body_may_have_lines_like_fields(read, save, body):
+    assert read(save("a.txt", f"1 of 2 DOCUMENTS\n\n{HEAD}{body}\n\n" * 2)).texts == [body] * 2
+
+
+def test_nexis_as_a_pdf_gives_it_without_blank_lines(read, save):
+    running_head = "Page 2\nHeadline Courier May 1, 2015\n\n"
+    article = (
+        "1 of 2 DOCUMENTS\nCourier\nMay 1, 2015\nLENGTH: 2 words\nBYLINE: Staff and\nagencies\n"
+        f"BODY:\nOne.\n{running_head}Two.\nSUBJECT: FERRIES (90%); ISLAND\nSCHOOLS (80%)\n"
+        f"LOAD-DATE: May 1, 2016\n{running_head}"
+    )
+    assert read(save("a.txt", article * 2), where="source=Courier").texts == ["One.\nTwo."] * 2
+
+
+def test_numbered_documents_of_another_database_stay_prose(read, save):
+    prose = f"Document 1 of 2\n\n{HEAD}{BODY}Document 2 of 2\n\n{HEAD}{BODY}"
+    assert read(save("a.txt", prose)).texts == [prose]
+
+
+@pytest.mark.parametrize(("before", "after"), [("   ", "\n\n"), ("", " ")])
+def test_factiva_codes_may_be_indented_or_share_a_line(read, refusal, save, before, after):
+    fields = {"HD": "Headline", "WC": "9 words", "SN": "Courier", "LP": "One.\nIN May."}
+    fields |= {"TD": "Two.", "NS": "gcat : News", "PUB": "Owners", "AN": accession(1)}
+    article = "".join(f"{before}{code}{after}{value}\n" for code, value in fields.items())
+    found = read(save("a.txt", article * 2), by="headline", where="source=Courier")
+    assert found.texts == ["One.\nIN May.\n\nTwo."] * 2
+    assert found.groups == ["Headline"] * 2
+    assert "article 2" in refusal(save("b.txt", article + "HD\n\nHeadl"))
+
+
+@pytest.mark.parametrize("layout", [classic, uni, factiva_with_codes])
+def test_a_body_far_below_its_stated_length_gets_a_warning(read, save, layout):
+    bodies = ["word " * 1000, "渡轮停运" * 300, "Only the start."]
+    text = "".join(layout(number, body) for number, body in enumerate(bodies, 1))
+    notes = read(save("a.txt", text.replace("35 words", "1,035 words"))).notes
+    assert "1 article has under half the words" in notes and "a.txt, article 3" in notes
+
+
 def test_several_articles_on_a_page_need_no_other_mark(read, save):
     article = '<div class="article"><b>Title</b><p class="articleParagraph">Words</p></div>'
     assert read(save("a.html", article * 2)).texts == ["Words", "Words"]

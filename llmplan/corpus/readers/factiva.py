@@ -22,21 +22,26 @@ COLUMN_BY_CODE = {
     "SN": "source",
     "SE": "section",
     "LA": "language",
+    "WC": "length",
 }
 BODY_CODES = ("LP", "TD")  # the lead paragraphs, and the rest
-OTHER_CODES = "CLM CR WC ET SC NGC GC ED PG VOL CY CT RF ART CO IN NS RE IPC IPD PUB AN"
+OTHER_CODES = "CLM CR ET SC NGC GC ED PG VOL CY CT RF ART CO IN NS RE IPC IPD PUB AN"
 MOST_LINES_IN_HEAD = 12  # from the count of words to the copyright
 
 # An article ends with its accession number: a source's code, a date and a serial number.
 _NUMBER = re.compile(r"Do[ck]umento? [A-Za-z\d]{8}[12]\d{7}[a-z\d]{9}")
 _ACCESSION = export.whole_line(rf"(?:AN\s+)?{_NUMBER.pattern}")
-_WORD_COUNT = re.compile(
-    r"^(?:WC\s+)?\d[\d,. ]* (?:words|mots|Wörter|palabras|parole|palavras) *$", re.MULTILINE
+_WORD_COUNT = export.whole_line(
+    r"(?:WC\s+)?\d[\d,. ]* (?:words|mots|Wörter|palabras|parole|palavras)"
 )
-_CODE = re.compile(
-    rf"^({'|'.join([*COLUMN_BY_CODE, *BODY_CODES, *OTHER_CODES.split()])})(?:\t|[^\S\n]*$)",
-    re.MULTILINE,
-)
+_ANY_CODE = "|".join([*COLUMN_BY_CODE, *BODY_CODES, *OTHER_CODES.split()])
+_CODE = re.compile(rf"^[^\S\n]*({_ANY_CODE})(?:\t|[^\S\n]*$)", re.MULTILINE)
+# In a PDF only a space follows a code. A line of the body may open with "IN " or "LA " too.
+_SPACED_WORD_COUNT = re.compile(r"^ *WC +\d", re.MULTILINE)
+_SPACED_LEAD = re.compile(r"^ *LP\s", re.MULTILINE)
+_SPACED_CODE_IN_HEAD = re.compile(rf"^ *({_ANY_CODE}) +", re.MULTILINE)
+_SPACED_CODE_BELOW = re.compile(r"^ *(TD|IPC|IPD|(?:CO|IN|NS|RE)(?= +\w+ :)) +", re.MULTILINE)
+_FOOTER = re.compile(r"^Page \d+ of \d+ © \d{4} Factiva, Inc\..*\n*", re.MULTILINE)
 _COPYRIGHT = re.compile(r"copyright|©|\(c\)|rights reserved", re.IGNORECASE)
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d\b")
 _LANGUAGE_CLASS = re.compile(r"[a-z]{2,4}[Aa]rticle")  # enArticle, or enarticleParagraph
@@ -53,19 +58,29 @@ def is_export(text: str) -> bool:
 
 def articles(reading: Reading, text: str) -> Iterator[dict[str, str]]:
     """Yield the columns of each article in an export's text."""
-    *whole_articles, rest = _ACCESSION.split(text)
+    *whole_articles, rest = _ACCESSION.split(_FOOTER.sub("", text))
     for article in whole_articles:
-        _, *codes_and_values = _CODE.split(article)
+        _, *codes_and_values = _CODE.split(_with_tabs_after_codes(article))
         fields = list(zip(codes_and_values[::2], codes_and_values[1::2], strict=True))
         if any(code == "WC" for code, _ in fields):
             body = [value.strip() for code, value in fields if code in BODY_CODES]
             yield {**_coded_columns(fields), "text": "\n\n".join(filter(None, body))}
         else:
             yield _uncoded_columns(article)
-    # A summary of the search may follow the last article, but it has no count of words.
-    if _WORD_COUNT.search(rest):
+    # A summary of the search may follow the last article, but it has no such fields.
+    if _WORD_COUNT.search(rest) or "HD" in _CODE.findall(rest):
         place = f"article {len(whole_articles) + 1}"
         raise export.damaged(reading, place, "no accession number ends it")
+
+
+def _with_tabs_after_codes(article: str) -> str:
+    """Return an article with a tab after each code, if it has only spaces there."""
+    lead = _SPACED_LEAD.search(article)
+    if not lead or not _SPACED_WORD_COUNT.search(article, 0, lead.start()):
+        return article
+    head = _SPACED_CODE_IN_HEAD.sub(r"\1\t", article[: lead.start()])
+    body_and_index = _SPACED_CODE_BELOW.sub(r"\1\t", article[lead.end() :])
+    return f"{head}LP\t{body_and_index}"
 
 
 def article_nodes(page: Any) -> list[Any]:
@@ -123,6 +138,7 @@ def _uncoded_columns(article: str) -> dict[str, str]:
     head = list(islice(re.finditer(r"\S.*", below), MOST_LINES_IN_HEAD))
     values = [line[0].strip() for line in head if not _TIME_OF_DAY.match(line[0])]
     columns = dict(zip(["date", "source"], values, strict=False))
+    columns["length"] = word_count[0]
     # A section may stand above the headline and a byline below it, but both tend to be shorter.
     above = article[: word_count.start()].strip().split("\n")
     columns["headline"] = max(above, key=len).strip()

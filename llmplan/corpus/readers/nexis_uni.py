@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from llmplan.corpus.readers import export
 from llmplan.corpus.reading import Reading
 
-COLUMN_BY_FIELD = {"Byline": "byline", "Section": "section", "Language": "language"}
+COLUMN_BY_FIELD = {name: name.lower() for name in ("Byline", "Section", "Language", "Length")}
 CHARACTERS_IN_HEAD = 2000  # above an article's body, which are searched for its length
 
 _BODY = export.whole_line("Body")
