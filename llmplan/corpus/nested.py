@@ -5,9 +5,11 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
+from llmplan.corpus import label_rows
 from llmplan.corpus.cells import flattened
 from llmplan.corpus.column_request import ColumnRequest, PickedColumns
 from llmplan.corpus.columns import alternatives_in, columns_named, default_text_column, folded_name
+from llmplan.corpus.header import MOST_LABEL_ROWS
 from llmplan.corpus.reading import ColumnSearch, Reading, Records
 from llmplan.corpus.trees import (
     BARE_VALUE,
@@ -38,7 +40,14 @@ def read_trees(reading: Reading, trees: Trees) -> Records:
     first_trees, paths = pick_paths(reading, trees)
     if not first_trees:
         return iter(())
-    return records_of(reading, chain(first_trees, trees), paths)
+    return records_of(reading, chain(without_labels(reading, iter(first_trees)), trees), paths)
+
+
+def without_labels(reading: Reading, trees: Trees) -> Trees:
+    """Return the trees of a file from its start, less any that are a survey's labels."""
+    top = list(islice(trees, MOST_LABEL_ROWS))
+    count = label_rows.leave_out_trees(reading, [tree for _, tree, _ in top])
+    return chain(top[count:], trees)
 
 
 def pick_paths(reading: Reading, trees: Trees) -> tuple[list[NumberedTree], list[ColumnPath]]:

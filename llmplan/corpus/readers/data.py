@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from llmplan.corpus import header, nested
+from llmplan.corpus import header, label_rows, nested
 from llmplan.corpus.cells import ABSENT, as_text
 from llmplan.corpus.column_request import repeated_name
 from llmplan.corpus.options import is_data_frame
@@ -93,8 +93,12 @@ def _frame_records(reading: Reading, frame: Any) -> Records:
         if names.count(name) > 1:
             raise repeated_name(name, reading.source, about=name)
 
+    rows = enumerate(_rows(frame), 1)
+    for _ in range(label_rows.leave_out_rows(reading, names, _rows(frame))):
+        next(rows)
+
     def trees() -> nested.Trees:
-        for number, row in enumerate(_rows(frame), 1):
+        for number, row in rows:
             if len(row) > 1 and _is_blank(row):
                 reading.note(header.BLANK_ROWS, count=1, noun="blank row")
             else:

@@ -14,6 +14,7 @@ import orjson
 
 from llmplan.corpus import byte_ranges, limits, nested, streams
 from llmplan.corpus.column_request import PickedColumns
+from llmplan.corpus.header import MOST_LABEL_ROWS
 from llmplan.corpus.readers.json import TOO_DEEP, decode_value, trees_of, without_half_characters
 from llmplan.corpus.reading import FilePart, Reading, Records
 from llmplan.notes import Importance, NoteKind
@@ -41,7 +42,10 @@ def read(reading: Reading) -> Records:
         return nested.read_trees(reading, _trees_of_file(reading))
     assert reading.part.search
     paths = nested.pick_among(reading, reading.part.search)
-    return nested.records_of(reading, _trees_of_part(reading, reading.part), paths)
+    trees = _trees_of_part(reading, reading.part)
+    if reading.part.start == 0:
+        trees = nested.without_labels(reading, trees)
+    return nested.records_of(reading, trees, paths)
 
 
 def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
@@ -49,12 +53,15 @@ def file_parts(reading: Reading, size: int) -> Iterator[FilePart]:
     from llmplan.corpus import cuts
 
     with closing(_trees_of_file(reading)) as trees:
-        _, search = nested.search_first_trees(reading, trees)
+        first_trees, search = nested.search_first_trees(reading, trees)
     if search is None or reading.source.format != "jsonl":
         return
     source = reading.source
     assert source.path and source.size
-    for part in cuts.parts_between(cuts.line_starts(source.path, size), source.size):
+    # The first part must hold all the records that may be a survey's labels.
+    last_at_top, _, _ = first_trees[:MOST_LABEL_ROWS][-1]
+    below_top = (cut for cut in cuts.line_starts(source.path, size) if cut.line > last_at_top)
+    for part in cuts.parts_between(below_top, source.size):
         yield part._replace(search=search)
 
 

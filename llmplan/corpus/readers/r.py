@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from rdata.parser import CharFlags, RData, RObject, RObjectType, parse_data
 
-from llmplan.corpus import limits, streams
+from llmplan.corpus import label_rows, limits, streams
 from llmplan.corpus.reading import Reading, Records
 
 RTable = list[tuple[str, RObject]]  # each column's name and vector
@@ -51,7 +51,8 @@ def read(reading: Reading) -> Records:
         vectors = [vector for _, vector in table]
         columns = [decoder.cells(vectors[index]) for index in indices]
         rows = list(zip(*columns, strict=True))
-    yield from enumerate(rows, 1)
+    labels_at_top = label_rows.leave_out_rows(reading, [table[index][0] for index in indices], rows)
+    yield from enumerate(rows[labels_at_top:], labels_at_top + 1)
 
 
 def _unpacked(reading: Reading, stream: IO[bytes]) -> bytes:

@@ -4,9 +4,11 @@ import io
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
-from llmplan.corpus import streams
+from llmplan.corpus import label_rows, streams
+from llmplan.corpus.header import MOST_LABEL_ROWS
 from llmplan.corpus.reading import Reading, Records
 
 # Two bytes of the header are 2 in a database with a write-ahead log, and 1 in any other.
@@ -26,10 +28,14 @@ def read(reading: Reading) -> Records:
         names = [header[index] for index in reading.pick(header)]
         # `inspect` adds every column to each record, and one of those may hold pictures.
         used_count = len(names) - len(header) if reading.request.all_columns else len(names)
-        database.text_factory = bytes  # so that a bad byte is reported with its row
         # Through an index, the order of the rows would depend on which columns are read.
-        query = f"SELECT {', '.join(map(_quoted, names))} FROM {_quoted(table)} NOT INDEXED"
-        for number, row in enumerate(database.execute(query), 1):
+        source = f"FROM {_quoted(table)} NOT INDEXED"
+        database.text_factory = partial(str, errors="replace")
+        top_rows = database.execute(f"SELECT * {source} LIMIT {MOST_LABEL_ROWS}")
+        labels_at_top = label_rows.leave_out_rows(reading, header, top_rows)
+        database.text_factory = bytes  # so that a bad byte is reported with its row
+        query = f"SELECT {', '.join(map(_quoted, names))} {source} LIMIT -1 OFFSET {labels_at_top}"
+        for number, row in enumerate(database.execute(query), labels_at_top + 1):
             yield number, _decoded(reading, number, row, used_count)
 
 

@@ -8,8 +8,7 @@ from typing import IO, Any
 
 import pyreadstat
 
-from llmplan.corpus.cells import as_text
-from llmplan.corpus.header import LABELS_IN_TYPED_TABLE, MOST_LABEL_ROWS, survey_label_rows
+from llmplan.corpus import label_rows
 from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind
 from llmplan.wording import Wording
@@ -63,11 +62,8 @@ def read(reading: Reading) -> Records:
         columns.append([labels.get(value, value) for value in values_by_name[name]])
     if encoding_is_assumed and any(map(_has_letters_outside_ascii, columns)):
         reading.note(NO_STORED_ENCODING)
-    top_rows = islice(zip(*columns, strict=True), MOST_LABEL_ROWS)
-    label_rows = survey_label_rows(names, [list(map(as_text, row)) for row in top_rows])
-    if label_rows:
-        reading.note(LABELS_IN_TYPED_TABLE, count=label_rows)
-    yield from islice(enumerate(zip(*columns, strict=True), 1), label_rows, None)
+    labels_at_top = label_rows.leave_out_rows(reading, names, zip(*columns, strict=True))
+    yield from islice(enumerate(zip(*columns, strict=True), 1), labels_at_top, None)
 
 
 def _is_old_stata(stream: IO[bytes]) -> bool:
