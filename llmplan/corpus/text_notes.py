@@ -18,6 +18,14 @@ UNCUT_TWEET_KEYS = (
     "extended_tweet.full_text",
     "note_tweet.text",
 )
+# Keys that show a tweet, and those under which such a tweet may have its whole text.
+UNCUT_KEYS_BY_SIGN = {
+    "truncated": UNCUT_TWEET_KEYS[:-1],
+    "id_str": UNCUT_TWEET_KEYS[:-1],
+    "edit_history_tweet_ids": UNCUT_TWEET_KEYS[-1:],
+}
+# Version 2 of Twitter's API keeps a retweet's whole text here, among those of quotes and replies.
+REFERENCED_TWEET_KEYS = ("referenced_tweets.text", "includes.tweets.text")
 CANDIDATES_LISTED = 5
 _PLAIN_NAME = re.compile(r"\w{1,30}")  # one short word, which is unlikely to be somebody's answer
 _JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
@@ -35,8 +43,13 @@ READ_NAMED_ONLY_COLUMN = NoteKind(
 )
 CUT_TWEETS = NoteKind(
     Importance.WARNING,
-    "Twitter cuts long tweets short in the column of {files} that was read.",
+    "Twitter cuts any long tweets short in the column of {files} that was read.",
     advice='{--text} "{detail}" takes the whole text wherever there is one.',
+)
+CUT_RETWEETS = NoteKind(
+    Importance.WARNING,
+    "Twitter cuts any long retweets short in the column of {files} that was read.",
+    advice="Put the text of the retweeted tweet in their place first, as twarc-csv does.",
 )
 JSON_WITHIN_JSON = NoteKind(
     Importance.WARNING,
@@ -64,6 +77,10 @@ def note_what_is_read(
             _warn_about_default_text(reading, first_records)
         if whole_tweets := uncut_tweet_columns(reading):
             reading.note(CUT_TWEETS, detail=whole_tweets)
+        if _has_cut_retweets(reading):
+            reading.note(CUT_RETWEETS)
+        if _is_json_within_json(reading, first_records):
+            reading.note(JSON_WITHIN_JSON)
     elif slot_names:
         _note_columns(reading, slot_names)
 
@@ -78,9 +95,35 @@ def uncut_tweet_columns(reading: Reading) -> str | None:
     parent, dot, key = text_name.rpartition(".")
     if key not in ("text", "full_text"):
         return None
-    candidates = [parent + dot + uncut_key for uncut_key in UNCUT_TWEET_KEYS]
-    uncut = [name for name in candidates if name in picked.header]
+    prefix = parent + dot
+    keys = {uncut_key for uncut_key in UNCUT_TWEET_KEYS if prefix + uncut_key in picked.header}
+    # The first long tweet may come after the records that were searched for columns.
+    if reading.columns_from_start and key == "text":
+        for sign, its_keys in UNCUT_KEYS_BY_SIGN.items():
+            if prefix + sign in picked.header:
+                keys.update(its_keys)
+    uncut = [prefix + uncut_key for uncut_key in UNCUT_TWEET_KEYS if uncut_key in keys]
     return "|".join([*uncut, text_name]) if uncut else None
+
+
+def _has_cut_retweets(reading: Reading) -> bool:
+    """Return whether the texts that are read are tweets whose retweets are whole only elsewhere."""
+    picked = reading.picked
+    last_choices = {name.rpartition("|")[2] for name in picked.text_names}
+    if last_choices.isdisjoint(["text", "data.text"]):
+        return False
+    return any(key in picked.header for key in REFERENCED_TWEET_KEYS)
+
+
+def _is_json_within_json(reading: Reading, first_records: Sequence[Record]) -> bool:
+    is_bare = reading.source.read_as.reader in ("json", "jsonl") and len(reading.picked.header) == 1
+    if not is_bare or not _is_start_of_file(reading) or not first_records:
+        return False
+    return all(_JSON_OPENING.match(as_text(cells[0])) for _, cells in first_records)
+
+
+def _is_start_of_file(reading: Reading) -> bool:
+    return reading.part is None or reading.part.first_number == 1
 
 
 def _note_text(reading: Reading) -> None:
@@ -131,11 +174,7 @@ def _warn_about_default_text(reading: Reading, first_records: Sequence[Record]) 
     if others:
         reading.note(OTHER_TEXT_COLUMNS, detail=f"Column {listing(others, most=CANDIDATES_LISTED)}")
 
-    is_start_of_file = reading.part is None or reading.part.first_number == 1
     texts = [as_text(cells[0]) for _, cells in first_records]
     only_numbers = any(texts) and all(NUMBER.fullmatch(text) for text in texts if text)
-    if is_start_of_file and only_numbers and len(header) > 1:
+    if _is_start_of_file(reading) and only_numbers and len(header) > 1:
         reading.note(NUMBERS_AS_TEXT, detail=repr(text_name))
-    is_bare_json = reading.source.read_as.reader in ("json", "jsonl") and len(header) == 1
-    if is_start_of_file and is_bare_json and texts and all(map(_JSON_OPENING.match, texts)):
-        reading.note(JSON_WITHIN_JSON)

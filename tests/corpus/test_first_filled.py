@@ -62,6 +62,26 @@ def test_a_key_that_only_late_records_have(read, save):
     assert found.texts[-2:] == ["Order", "We the people"]
 
 
+def test_long_tweets_that_come_late_get_the_warning(read, save):
+    early = [{"text": "Order", "truncated": False}] * (nested.LEAST_RECORDS_SEARCHED + 1)
+    save("a.jsonl", lines(*early, CUT))
+    _, _, _, _, offered = shlex.split(inspect_corpus("a.jsonl").summary.next_command)
+    assert f'--text "{offered}"' in read("a.jsonl").notes
+    assert read("a.jsonl", text=offered).texts[-2:] == ["Order", "We the people"]
+    assert "Twitter" not in read(save("b.jsonl", lines(*early[:3]))).notes
+
+
+def test_retweets_that_are_whole_only_among_the_references(read, save):
+    reference = {"type": "retweeted", "text": "We the people"}
+    save("a.jsonl", lines({"text": "RT @a: We…", "referenced_tweets": [reference]}))
+    assert "long retweets short" in read("a.jsonl").notes
+    assert "Twitter" not in read("a.jsonl", text="referenced_tweets.text").notes
+
+
+def test_json_within_json_gets_its_warning_with_a_named_column(read, save):
+    assert "strings that hold JSON" in read(save("a.jsonl", lines(lines(CUT))), text="text").notes
+
+
 def test_each_item_of_a_list_has_its_own_choice(read, save):
     page = {"data": [{"text": "a…", "note_tweet": {"text": "a b"}}, {"text": "c"}]}
     save("a.jsonl", lines(page, {"data": [{"text": "d"}, {"text": "e"}]}))
