@@ -9,6 +9,7 @@ from email.message import EmailMessage
 import pytest
 import rispy
 
+from llmplan.corpus import limits
 from llmplan.corpus.options import CorpusOptions
 from llmplan.corpus.read import Corpus
 from llmplan.errors import InputError
@@ -267,6 +268,74 @@ def test_rolling_captions_count_once(read, save):
     save("a.vtt", "WEBVTT\n" + "".join(f"\n00:01.000 --> 00:02.000\n{cue}\n" for cue in cues))
     found = read("a.vtt")
     assert found.texts == ["so we\nbegin now"] and "Left out 2 lines" in found.notes
+
+
+def subrip(*cues):
+    times = "00:00:01,000 --> 00:00:02,000"
+    return "".join(f"{number}\n{times}\n{cue}\n\n" for number, cue in enumerate(cues, 1))
+
+
+def test_rolling_captions_count_once_as_subrip_too(read, save):
+    cues = ["\nso we", "so we\n ", "so we\nbegin", "begin\n ", "begin\nright now"]
+    assert read(save("a.srt", subrip(*cues))).texts == ["so we\nbegin\nright now"]
+    chant = ["No", "No", "No", "No\nmore cuts"]
+    assert read(save("b.srt", subrip(*chant))).texts == ["\n".join(chant)]
+
+
+def test_subtitles_with_a_blank_line_after_every_line(read, save):
+    save("a.srt", subrip("1984", "NOTE this\nwell").replace("\n", "\r\r\n"))
+    assert read("a.srt").texts == ["1984\nNOTE this\nwell"]
+
+
+def test_only_tags_are_left_out_of_a_cue(read, save):
+    save("a.srt", subrip("<I>So</I> <laughs> we<br>begin"))
+    assert read("a.srt").texts == ["So <laughs> we\nbegin"]
+
+
+def test_cues_without_numbers_in_a_text_file(read, save):
+    assert read(save("a.txt", "0:0:1.0 --> 0:0:2.5\nOrder.\n")).texts == ["Order."]
+
+
+def test_a_transcript_cut_within_the_id_of_a_cue(refusal, save):
+    assert "line 21" in refusal(save("a.vtt", VTT + "\n3f2a9c1e-77b0"))
+
+
+def test_bibtex_joins_the_pieces_of_a_value(read, save):
+    strings = '@string{sea = "sea"}\n@string{Notes = sea # { notes}}\n'
+    entry = '@book{a, abstract = "By " # SEA # {, #1 } # 2020 # " {"}a = b{"}", journal = notes}'
+    found = read(save("a.bib", strings + entry), by="source")
+    assert found.documents == [('By sea, #1 2020 "a = b"', "a.bib:1", "sea notes")]
+
+
+def test_bibtex_strings_cannot_grow_without_limit(refusal, save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DOCUMENT", 1000)
+    assert "@string" in refusal(save("a.bib", '@string{a = "x"}\n' + "@string{a = a # a}\n" * 20))
+
+
+@pytest.mark.parametrize("damaged", [("notes,", "notes"), ("@Article", "Article")])
+def test_bibtex_whose_damage_would_lose_an_abstract(refusal, save, damaged):
+    assert refusal(save("a.bib", BIBTEX.replace(*damaged))).startswith("a.bib, line 3: ")
+
+
+@pytest.mark.parametrize("name", ["a.ris", "a.txt"])
+def test_ris_with_one_space_before_each_dash(read, save, name):
+    assert read(save(name, RIS.replace("  -", " -"))).texts == ABSTRACTS
+    assert read(save(name, RIS.replace("wrapped.", "UK - it."))).texts[0].count("UK - it.") == 1
+
+
+def test_a_copyright_notice_is_no_part_of_an_abstract(read, save):
+    notice = "AB  - Copyright of Notes is the property of its owners\nand may not be copied.\n"
+    found = read(save("a.ris", RIS.replace("N2  - Mend it.\n", notice)))
+    assert found.texts == ABSTRACTS and "1 copyright notice" in found.notes
+
+
+@pytest.mark.parametrize(
+    ("charset", "codec", "text"),
+    [("gb2312", "gbk", "镕"), ("windows-874", "cp874", "เรือ"), ("shift_jis", "cp932", "①")],
+)
+def test_mail_is_decoded_as_mail_programs_mean_its_charset(read, save, charset, codec, text):
+    head = f"From a@example.org\nContent-Type: text/plain; charset={charset}\n\n"
+    assert read(save("a.eml", (head + text).encode(codec))).texts == [text]
 
 
 def test_a_treebank_keeps_its_comments(read, save):

@@ -2,15 +2,16 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import bibtexparser
 from bibtexparser import model
-from bibtexparser.middlewares import default_parse_stack
 from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 
 from llmplan.corpus import limits, streams
 from llmplan.corpus.readers import export
+from llmplan.corpus.readers.bibtex_values import Values
 from llmplan.corpus.reading import Reading, Records
 
 # The columns that every file has. Any other field of an entry is a column too.
@@ -38,6 +39,9 @@ _LATEX = re.compile(r"[\\{]")
 _BARE_SIGN = re.compile(r"(?<!\\)[%&#$]")
 _ADDRESS_OF_LINK = re.compile(r"\\href\{[^{}]*\}")  # is not printed, and stops pylatexenc
 _START_OF_ENTRY = re.compile(r"^@\w*\s*\Z", re.MULTILINE)
+_FIELD_OUTSIDE_ENTRY = re.compile(
+    r'^\s*(?:title|abstract)\s*=\s*[{"]', re.MULTILINE | re.IGNORECASE
+)
 
 # Without a handler, the libraries' warnings would be printed.
 for _library in "bibtexparser", "pylatexenc":
@@ -51,7 +55,7 @@ def read(reading: Reading) -> Records:
     if len(text) > limits.MAX_DOCUMENT:
         raise streams.too_large(reading.source, limits.MAX_DOCUMENT, "a BibTeX file")
     with reading.library_errors("Export it again"):
-        rows = [(entry.start_line + 1, _fields(entry)) for entry in _entries(reading, text)]
+        rows = list(_entries(reading, text))
     if not rows and text.strip():
         raise export.damaged(reading, "line 1", "no entry opens with @")
     other_columns = dict.fromkeys(name for _, fields in rows for name in fields)
@@ -65,33 +69,33 @@ def read(reading: Reading) -> Records:
         yield number, plain_cells
 
 
-def _entries(reading: Reading, text: str) -> list[Any]:
-    """Return every entry, also one whose key another has, as is common in a database's exports."""
-    library = bibtexparser.Library()
-    for number, block in enumerate(bibtexparser.parse_string(text, parse_stack=[]).blocks):
+def _entries(reading: Reading, text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield each entry's line and fields, even if another has its key, as is common in exports."""
+    values = Values(reading)
+    for block in bibtexparser.parse_string(text, parse_stack=[]).blocks:
+        line = block.start_line + 1
         if isinstance(block, model.DuplicateBlockKeyBlock | model.DuplicateFieldKeyBlock):
             block = block.ignore_error_block
         elif isinstance(block, model.ParsingFailedBlock):
-            place = f"line {block.start_line + 1}"
-            raise export.damaged(reading, place, "this entry lacks a brace, a quote or a comma")
+            problem = "this entry lacks a brace, a quote or a comma"
+            raise export.damaged(reading, f"line {line}", problem)
         if isinstance(block, model.Entry):
-            # The library would set aside an entry with a known key, so each gets a new one.
-            block.fields = [*block.fields, model.Field("key", f"{{{block.key}}}")]
-            block.key = str(number)
-        library.add(block, fail_on_duplicate_key=False)
+            yield line, _fields(block, values, line)
+        elif isinstance(block, model.String):
+            values.define(block.key, block.value, line)
+        elif isinstance(block, model.ImplicitComment) and _FIELD_OUTSIDE_ENTRY.search(block.raw):
+            raise export.damaged(reading, f"line {line}", "these fields stand outside any entry")
     if cut := _START_OF_ENTRY.search(text):
         line = text.count("\n", 0, cut.start()) + 1
         raise export.damaged(reading, f"line {line}", "this entry has no fields")
-    # These steps put each @string in its place, and take off the braces or quotes around a field.
-    for step in default_parse_stack():
-        library = step.transform(library)
-    return list(library.entries)
 
 
-def _fields(entry: Any) -> dict[str, str]:
+def _fields(entry: Any, values: Values, line: int) -> dict[str, str]:
     fields: dict[str, str] = {}
     for field in entry.fields:
-        fields.setdefault(field.key.lower(), _WHITE_SPACE.sub(" ", str(field.value)).strip())
+        value = values.text_of(field.value, line)
+        fields.setdefault(field.key.lower(), _WHITE_SPACE.sub(" ", value).strip())
+    fields.setdefault("key", entry.key)
     sources = [fields[name] for name in SOURCE_FIELDS if name in fields]
     if sources:
         fields["source"] = sources[0]

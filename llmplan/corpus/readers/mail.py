@@ -17,6 +17,17 @@ from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind
 
 COLUMNS = ("text", "subject", "from", "to", "date", "year", "message_id")
+# Mail programs write more characters than these names allow, or use a name that Python lacks.
+# See https://encoding.spec.whatwg.org/#names-and-labels.
+CODECS_BY_CHARSET = {
+    "iso-8859-1": ("cp1252", "latin-1"),
+    "iso-8859-8-i": ("iso-8859-8",),
+    "gb2312": ("gb18030",),
+    "shift_jis": ("shift_jis", "cp932"),
+    "euc-kr": ("cp949",),
+    "ks_c_5601-1987": ("cp949",),
+    "windows-874": ("cp874",),
+}
 
 # The line that opens a message in a mailbox has a sender and a time, or at most one word. It is
 # known by the header below it too, since not every program escapes a "From " in a message's text.
@@ -95,7 +106,7 @@ def _without_last_blank_line(message: bytearray) -> bytes:
 
 def _fields(reading: Reading, line: int, content: bytes) -> export.Fields:
     place = f"line {line}"
-    if not _HEADER.match(content) and not _OPENING_LINE.match(content):
+    if not _HEADER.match(content) and not _OPENING_LINE.match(content.partition(b"\n")[0]):
         raise export.damaged(reading, place, "this message has no headers")
     if not _END_OF_HEADERS.search(content):
         raise export.damaged(reading, place, "this message ends within its headers")
@@ -165,8 +176,7 @@ def _text_of_part(reading: Reading, part: Message, place: str) -> str:
 
 def _decoded(reading: Reading, content: bytes, declared: str | None, place: str) -> str:
     """Return a part decoded as it declares, or else as UTF-8, or else as --encoding says."""
-    # Mail programs, like browsers, read text that declares Latin-1 as cp1252.
-    encodings = ["cp1252", "latin-1"] if declared == "iso-8859-1" else [declared]
+    encodings = CODECS_BY_CHARSET.get(declared or "", (declared,))
     for encoding in filter(None, [*encodings, "utf-8", reading.options.encoding]):
         try:
             return content.decode(encoding)

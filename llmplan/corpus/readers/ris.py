@@ -10,6 +10,7 @@ import rispy
 from llmplan.corpus import limits
 from llmplan.corpus.readers import export
 from llmplan.corpus.reading import Reading, Records
+from llmplan.notes import Importance, NoteKind
 
 NumberedLines = Iterable[tuple[int, str]]
 LinesByTag = Mapping[str, list[str]]
@@ -65,6 +66,18 @@ WEB_OF_SCIENCE = TagSet(
         "doi": "DI",
     },
 )
+# Text that was copied from a web page has lost a space. Only a record that opens so is read so,
+# since a wrapped line may open with "UK - " too.
+_NARROW_TAG = re.compile(r"([A-Z][A-Z\d])\s{1,2}[-–—](?:\s|$)")
+_NARROW_OPENING = re.compile(r"TY\s[-–—]\s")
+# EBSCO adds this to each record as a second abstract.
+_COPYRIGHT_NOTICE = re.compile(r"AB  - Copyright of .{1,300}? is the property of ")
+
+COPYRIGHT_NOTICES = NoteKind(
+    Importance.CAVEAT,
+    "Left out {count} among the abstracts of {files}.",
+    methods="We left out {count} among the abstracts of {files}.",
+)
 
 
 def read(reading: Reading) -> Records:
@@ -105,17 +118,23 @@ def _whole_records(
     start = 0
     characters = 0
     last_line = ""  # that is not blank
+    tag_pattern = tag_set.tag
     for number, line in lines:
         line = line.lstrip("\ufeff").rstrip()  # files that were joined have a mark each
         last_line = line or last_line
         tag = None
-        if field := tag_set.tag.match(line):
+        if tag_set is RIS and not record:
+            tag_pattern = _NARROW_TAG if _NARROW_OPENING.match(line) else RIS.tag
+        if field := tag_pattern.match(line):
             tag = field[1]
             line = tag + tag_set.after_tag + line[field.end() :]
         if tag == first_tag:
             if record:
                 break
             record, start, characters = [line], number, 0
+        elif record and _COPYRIGHT_NOTICE.match(line):
+            reading.note(COPYRIGHT_NOTICES, count=1, noun="copyright notice")
+            record.append("C1  - ")  # a field that is not read takes any wrapped lines
         elif record:
             record.append(line)
             characters += len(line)

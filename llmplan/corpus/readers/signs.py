@@ -17,10 +17,10 @@ _MAIL_HEADERS = r"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*?"
 _SIGNS = {
     "rtf": r"\{\\rtf",
     "vtt": rf"WEBVTT\b.*\n(?:.*\n)*?{_CUE_TIMES}",
-    "srt": rf"\d+\s*\n{_CUE_TIMES}",
+    "srt": rf"(?:\d+\s*\n|(?=\d+:\d+:)){_CUE_TIMES}",
     # Some publishers say above the first record where it comes from, and Ovid numbers it.
     "ris": r"(?:(?:(?:Provider|Database|Content):.*|<?\d+\. ?>?)\n\s*)*"
-    r"TY  - \w+\s*\n[A-Z][A-Z\d]  -",
+    r"TY  ?- \w+\s*\n[A-Z][A-Z\d]  ?-",
     "wos": r"FN .*\n\s*VR \d|PT\tAU\t|PT [A-Z] *\n(?:AU|TI) ",
     "bibtex": r"(?:(?:%|Scopus\b|EXPORT DATE:|@(?i:comment|preamble)).*\n\s*)*"
     r"@(?i:string\s*\{|\w+\s*\{[^,\n]*,)\s*[\w-]+\s*=",
@@ -31,7 +31,7 @@ _SIGNS = {
 }
 _ANY_SIGN = re.compile("|".join(f"(?P<{name}>{sign})" for name, sign in _SIGNS.items()))
 # Notes may open with a pasted reference, and go on in sentences where the next record would be.
-_PROSE_AFTER_RECORD = re.compile(r"(?:\}|^ER  -) *\n\s*^[^\W\d]\w*,?(?: \w+,?){4}", re.MULTILINE)
+_PROSE_AFTER_RECORD = re.compile(r"(?:\}|^ER  ?-) *\n\s*^[^\W\d]\w*,?(?: \w+,?){4}", re.MULTILINE)
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _NEWS_SIGNATURES = {_ZIP_SIGNATURE: "docx", b"{\\rtf": "rtf", b"%PDF-": "pdf", b"<": "html"}
 

@@ -8,7 +8,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from llmplan.corpus import limits
 from llmplan.corpus.columns import folded_name
@@ -16,17 +16,27 @@ from llmplan.corpus.readers import export
 from llmplan.corpus.reading import Reading, Records
 from llmplan.notes import Importance, NoteKind
 
+Block = tuple[list[tuple[int, str]], bool]  # numbered lines, and whether a blank line ends them
+
 TURN_COLUMNS = ("speaker", "start", "end")
 # Zoom writes "Name: " before the words. So many of a file's cues must start so, for it to count.
 SHARE_WITH_NAMES = 0.8
+# Captions roll if more than this share of the cues of several lines open with a repeat.
+SHARE_ROLLING = 0.5
 
 _TIME = r"(?:\d+:)?\d\d?:\d\d?(?:[.,]\d+)?"
 _TIMES = re.compile(rf"\s*(?P<start>{_TIME})\s*-->\s*(?P<end>{_TIME})(?:\s.*)?")
 _BROKEN_TIMES = re.compile(r"\s*\d\d:\d\d:\d\d[.,]\d*[\s>\d:.,-]*|\s*\d+:\S*\s*-->.*")
-_DIGITS = re.compile(r"\d[\d:.,\s>-]*")  # a cue's number, or the start of its times
+# A cue's number, the start of its times, or the id that Teams gives it.
+_START_OF_CUE = re.compile(r"\d[\d:.,\s>-]*|[\da-f]{8}[\da-f/-]*")
 _NOT_SPOKEN = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]+)?\s([^<>]*)>")
-_TAG = re.compile(r"</?[A-Za-z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")  # <i>, <00:01.500> and {\an8}
+# Such as <i>, <00:01.500> and {\an8}. Other words in angle brackets, such as <laughs>, are text.
+_TAG = re.compile(
+    r"</?(?:[bciusvp]|em|strong|font|span|lang|ruby|rt)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}",
+    re.IGNORECASE,
+)
+_LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _TIMED_WORD = re.compile(r"<[\d:.]+><c>")
 _NAME_AND_COLON = re.compile(r"([^:\n.!?][^:\n!?]{0,60}): ")
 
@@ -64,7 +74,7 @@ def read(reading: Reading) -> Records:
     """Yield all that is said as one record, or a record for each turn if a column is asked for."""
     cues = _cues(reading)
     lines = list(_spoken_lines(cues, has_entities=reading.source.format == "vtt"))
-    if any(_TIMED_WORD.search(line) for cue in cues for line in cue.lines):
+    if _is_rolling(cues):
         lines = _without_repeats(reading, lines)
     request = reading.request
     names = {folded_name(name) for name in [*request.texts, *request.slots]}
@@ -83,25 +93,28 @@ def read(reading: Reading) -> Records:
 def _cues(reading: Reading) -> list[Cue]:
     """Return the file's cues, or raise an error at anything that is no part of the format."""
     cues: list[Cue] = []
-    for block, is_closed in _blocks(reading):
+    has_notes = reading.source.format == "vtt"
+    for block, is_closed in _with_numbers_joined(_blocks(reading)):
         first_number, first_line = block[0]
         last_number, last_line = block[-1]
         has_times = any(_TIMES.fullmatch(line) for _, line in block)
-        if not has_times and _NOT_SPOKEN.match(first_line):
+        if not has_times and (has_notes or not cues) and _NOT_SPOKEN.match(first_line):
             continue
         if not has_times and not cues:
             raise export.damaged(reading, f"line {first_number}", "this is no cue")
         if not has_times and first_line == str(len(cues) + 1) and len(block) > 1:
             raise export.damaged(reading, f"line {first_number + 1}", "this cue has no times")
         # A cut within the words of a cue cannot be told from their end.
-        stops_early = _TIMES.fullmatch(last_line) if has_times else _DIGITS.fullmatch(last_line)
+        stops_early = (
+            _TIMES.fullmatch(last_line) if has_times else _START_OF_CUE.fullmatch(last_line)
+        )
         if stops_early and not is_closed:
             raise export.damaged(reading, f"line {last_number}", "the last cue has no words")
         _add_block(reading, block, cues)
     return cues
 
 
-def _blocks(reading: Reading) -> Iterator[tuple[list[tuple[int, str]], bool]]:
+def _blocks(reading: Reading) -> Iterator[Block]:
     """Yield each run of filled lines, with their numbers, and whether a blank ends it."""
     block = []
     characters = 0
@@ -117,6 +130,25 @@ def _blocks(reading: Reading) -> Iterator[tuple[list[tuple[int, str]], bool]]:
                 block = []
     if block:
         yield block, False
+
+
+def _with_numbers_joined(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Yield the blocks, with a number that stands apart from its times joined to them.
+
+    Line ends that were converted twice leave a blank line after every line.
+    """
+    held: list[Block] = []
+    for lines, is_closed in blocks:
+        if held and _TIMES.fullmatch(lines[0][1]):
+            number_lines, _ = held.pop()
+            lines = number_lines + lines
+        yield from held
+        held = []
+        if len(lines) == 1 and lines[0][1].isdecimal():
+            held = [(lines, is_closed)]
+        else:
+            yield lines, is_closed
+    yield from held
 
 
 def _add_block(reading: Reading, block: Sequence[tuple[int, str]], cues: list[Cue]) -> None:
@@ -144,9 +176,19 @@ def _spoken_lines(cues: Sequence[Cue], has_entities: bool) -> Iterator[SpokenLin
         for line in cue.lines:
             if voice := _VOICE.search(line):
                 speaker = html.unescape(voice[1]).strip()
-            text = _TAG.sub("", line).strip()
+            text = _TAG.sub("", _LINE_BREAK.sub("\n", line)).strip()
             if text:
                 yield SpokenLine(html.unescape(text) if has_entities else text, speaker, cue)
+
+
+def _is_rolling(cues: Sequence[Cue]) -> bool:
+    """Return whether cues show the line before them again, as automatic captions do."""
+    if any(_TIMED_WORD.search(line) for cue in cues for line in cue.lines):
+        return True
+    # Once converted to SubRip, they have no tags to show it.
+    filled = [cue.lines for cue in cues if cue.lines]
+    repeats = [lines[0] == before[-1] for before, lines in pairwise(filled) if len(lines) > 1]
+    return sum(repeats) > max(SHARE_ROLLING * len(repeats), 1)
 
 
 def _without_repeats(reading: Reading, lines: Sequence[SpokenLine]) -> list[SpokenLine]:
