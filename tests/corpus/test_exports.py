@@ -338,6 +338,15 @@ def test_mail_is_decoded_as_mail_programs_mean_its_charset(read, save, charset, 
     assert read(save("a.eml", (head + text).encode(codec))).texts == [text]
 
 
+def test_a_mailbox_that_stops_in_mid_line_gets_a_warning(read, save):
+    assert "may be cut" not in read(save("a.mbox", MBOX)).notes
+    assert "line 1: the last message" in read(save("a.mbox", MBOX[: MBOX.index(" said")])).notes
+
+
+def test_ris_cut_within_the_first_tag_of_a_record(refusal, save):
+    assert "line 3" in refusal(save("a.ris", RIS[: RIS.index("  - BOOK")]))
+
+
 def test_a_treebank_keeps_its_comments(read, save):
     assert read(save("a.conllu", CONLLU), by="speaker").groups == ["Chair", "(missing)"]
     assert read("a.conllu", by="document").groups == ["d1", "d1"]

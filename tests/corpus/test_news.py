@@ -7,6 +7,8 @@ from pathlib import Path
 import docx
 import pytest
 
+from llmplan.corpus.readers import pdf
+
 BODIES = [
     "The ferry stopped.\n\nSUBJECT: is how the letter began.\n\nCHAIR: Order.",
     "Classification\n\nRents rose.",
@@ -240,14 +242,16 @@ def test_a_body_may_have_lines_like_fields(read, save, body):
     assert read(save("a.txt", f"1 of 2 DOCUMENTS\n\n{HEAD}{body}\n\n" * 2)).texts == [body] * 2
 
 
-def test_nexis_as_a_pdf_gives_it_without_blank_lines(read, save):
+def test_nexis_as_a_pdf_gives_it_without_blank_lines(read, save, monkeypatch):
     running_head = "Page 2\nHeadline Courier May 1, 2015\n\n"
     article = (
         "1 of 2 DOCUMENTS\nCourier\nMay 1, 2015\nLENGTH: 2 words\nBYLINE: Staff and\nagencies\n"
         f"BODY:\nOne.\n{running_head}Two.\nSUBJECT: FERRIES (90%); ISLAND\nSCHOOLS (80%)\n"
         f"LOAD-DATE: May 1, 2016\n{running_head}"
     )
-    assert read(save("a.txt", article * 2), where="source=Courier").texts == ["One.\nTwo."] * 2
+    monkeypatch.setattr(pdf, "_page_texts", lambda _: (article * 2).strip().split("\n\n"))
+    found = read(save("a.pdf", "%PDF-"), where="source=Courier")
+    assert found.texts == ["One.\nTwo."] * 2 and "running heads" in found.notes
 
 
 def test_numbered_documents_of_another_database_stay_prose(read, save):

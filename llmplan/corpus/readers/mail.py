@@ -43,6 +43,11 @@ _SIGNS_OF_CUT_BASE64 = (errors.InvalidBase64LengthDefect, errors.InvalidBase64Pa
 ATTACHMENTS = NoteKind(
     Importance.CAVEAT, "Left out {count} in {files}.", methods="We left out {count} in {files}."
 )
+NO_LAST_LINE_END = NoteKind(
+    Importance.WARNING,
+    "{place}: the last message stops in mid-line, so the mailbox may be cut.",
+    advice="Compare the number of messages with that in the mail program.",
+)
 
 
 def read(reading: Reading) -> Records:
@@ -93,6 +98,8 @@ def _messages_in_mailbox(reading: Reading, stream: IO[bytes]) -> Iterator[tuple[
         line = next_line
     if start and not message:
         raise export.damaged(reading, f"line {start}", "this message has no headers")
+    if start and not message.endswith(b"\n"):  # mail programs end every line
+        reading.note(NO_LAST_LINE_END, at=start)
     if start:
         yield start, _without_last_blank_line(message)
 

@@ -148,6 +148,8 @@ def _whole_records(
             record = []
     if record:
         raise export.damaged(reading, f"line {start}", "this record has no ER to end it")
+    if start and first_tag.startswith(last_line):
+        raise export.damaged(reading, f"line {start}", "the record after this one has no fields")
     if not start and last_line not in ("", "EF"):
         raise export.damaged(reading, "line 1", f"no record opens with {first_tag}")
     if start and tag_set is WEB_OF_SCIENCE and last_line != "EF":
