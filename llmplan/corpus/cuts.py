@@ -72,16 +72,25 @@ def row_starts(path: Path, size: int, dialect: CsvDialect) -> Iterator[Cut]:
         if not np.isin(block[within_a_line - 1], before_opening_quote).all():
             return
         is_line_end = _is_line_end(block)
-        if block_start + len(block) >= last_cut + size:  # the search is slow, so it waits until now
-            line_ends = np.flatnonzero(is_line_end)
-            quotes_before_ends = quotes_before + np.searchsorted(quotes, line_ends)
-            lines_that_end_rows = np.flatnonzero(quotes_before_ends % 2 == 0)
-            if len(lines_that_end_rows):
-                last = int(lines_that_end_rows[-1])
-                last_cut = block_start + int(line_ends[last]) + 1
-                yield Cut(last_cut, line + last + 1)
+        is_due = block_start + len(block) >= last_cut + size  # the search below is slow
+        if is_due and (cut := _last_row_start(is_line_end, quotes, quotes_before)):
+            last_cut = block_start + cut.offset
+            yield Cut(last_cut, line + cut.line)
         line += int(np.count_nonzero(is_line_end))
         quotes_before += len(quotes)
+
+
+def _last_row_start(
+    is_line_end: NDArray[np.bool_], quotes: NDArray[np.intp], quotes_before: int
+) -> Cut | None:
+    """Return the bytes and lines from a block's start to the end of its last row, if one ends."""
+    line_ends = np.flatnonzero(is_line_end)
+    quotes_before_ends = quotes_before + np.searchsorted(quotes, line_ends)
+    lines_that_end_rows = np.flatnonzero(quotes_before_ends % 2 == 0)
+    if not len(lines_that_end_rows):
+        return None
+    last = int(lines_that_end_rows[-1])
+    return Cut(int(line_ends[last]) + 1, last + 1)
 
 
 def _blocks_of_whole_lines(path: Path, size: int) -> Iterator[tuple[int, NDArray[np.uint8]]]:

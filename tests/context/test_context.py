@@ -108,3 +108,9 @@ def test_an_open_embedding_model_has_its_special_tokens(hub, write):
     overlay = write("m.yaml", f"version: 1\nmodels:\n  m: {entry}\n")
     (row,) = llmplan.check_context(texts=[" a" * 10, " a" * 11], model="m", catalogue=overlay).rows
     assert (row.accuracy, row.over_context) == ("exact", 1)
+
+
+def test_no_documents_need_no_window(cli, write):
+    title = "Smallest window"
+    assert title in cli("context", write("one.csv", "text\nAye\n"), "-m", "gpt-4o").out
+    assert title not in cli("context", write("none.csv", "text\n"), "-m", "gpt-4o").out
