@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from llmplan.batchfiles.request import Api
+from llmplan.corpus import formats
 from llmplan.errors import InputError
 from llmplan.files import read_small_text
 from llmplan.options import describe
@@ -80,6 +81,11 @@ class Manifest(ManifestPart):
         """Return the content of the manifest's file."""
         text = json.dumps(self.model_dump(), indent=2, ensure_ascii=False)
         return f"{text}\n".encode(errors="backslashreplace")
+
+
+def name_as_written(path: Path) -> str:
+    """Return the name that a manifest has for a file, which may have been compressed since."""
+    return path.stem if formats.compression(path.name) else path.name
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -17,11 +17,11 @@ from llmplan.batch.bill.rows import BillResult
 from llmplan.batch.bill.run import RecordedRun, reconcile
 from llmplan.batch.bill.sent import SentBatch, find_batches
 from llmplan.batch.bill.statement import draw_up
-from llmplan.batchfiles.manifest import INDEX_NAME
+from llmplan.batchfiles.manifest import INDEX_NAME, name_as_written
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.load import load_catalogue
 from llmplan.catalogue.options import CatalogueOptions
-from llmplan.corpus.log import ReadLog
+from llmplan.corpus.log import FILES_NAMED, ReadLog
 from llmplan.corpus.sources import CorpusFile, FileFinder
 from llmplan.errors import InputError
 from llmplan.files import atomic_write, check_outside_corpus, sha256_file
@@ -31,8 +31,6 @@ from llmplan.provenance import Provenance
 from llmplan.public import CommandLine, command
 from llmplan.units import listing
 from llmplan.wording import Wording
-
-FILES_NAMED = 3  # in an error
 
 
 class BillOptions(CatalogueOptions):
@@ -115,7 +113,7 @@ def bill_results(options: BillOptions, catalogue: Catalogue) -> BillResult:
     log = ReadLog()
     batches = find_batches(options.requests, log)
     sent_paths = [path for batch in batches for path in batch.paths]
-    files = _find_results(options.results, sent_paths, log)
+    files = _find_results(options.results, batches, log)
     inputs = [*(file.path for file in files), *sent_paths, *catalogue.files]
     for output in filter(None, [options.retry, options.answers]):
         check_outside_corpus(output, ".", options.results)
@@ -148,10 +146,14 @@ def bill_results(options: BillOptions, catalogue: Catalogue) -> BillResult:
     return replace(result, findings=notes)
 
 
-def _find_results(names: Sequence[str], sent: Sequence[Path], log: ReadLog) -> list[CorpusFile]:
+def _find_results(
+    names: Sequence[str], batches: Sequence[SentBatch], log: ReadLog
+) -> list[CorpusFile]:
     """Return the files of results. In a folder, they may lie beside what was sent."""
     files = FileFinder("jsonl", log, Path()).find(names)
-    real_paths = {path.resolve() for path in sent}
+    for batch in batches:
+        _check_none_left_out(batch, names)
+    real_paths = {path.resolve() for batch in batches for path in batch.paths}
     others = [file for file in files if not (file.path and file.path.resolve() in real_paths)]
     for file in others:
         if file.path and file.path.name == INDEX_NAME:
@@ -164,6 +166,23 @@ def _find_results(names: Sequence[str], sent: Sequence[Path], log: ReadLog) -> l
     if not others:
         raise InputError(Wording("There is no file of results here, only those of {--requests}."))
     return others
+
+
+def _check_none_left_out(batch: SentBatch, results: Sequence[str]) -> None:
+    """Refuse a folder's requests among the results, where a shell's pattern may have put them."""
+    if not (batch.folder and batch.manifest):
+        return
+    given = {name_as_written(Path(file.file)) for file in batch.files}
+    left_out = {file.name for file in batch.manifest.files} - given
+    for path in map(Path, results):
+        if name_as_written(path) in left_out and path.parent.resolve() == batch.folder.resolve():
+            message = Wording(
+                "{file} holds requests, and {--requests} takes one name at a time. Give it the "
+                "folder, {folder}, or repeat it for each file.",
+                file=str(path),
+                folder=str(batch.folder),
+            )
+            raise InputError(message, about=str(path))
 
 
 def _spool(stack: ExitStack, folder: Path) -> Spool:

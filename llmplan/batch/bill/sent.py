@@ -1,18 +1,26 @@
 """The files that were sent: a folder from `llmplan requests`, or anyone's files of requests."""
 
+import hashlib
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from llmplan.batchfiles.manifest import INDEX_NAME, MANIFEST_NAME, Manifest, read_manifest
-from llmplan.batchfiles.read.lines import JsonLine, json_lines
+from llmplan.batchfiles.manifest import (
+    INDEX_NAME,
+    MANIFEST_NAME,
+    Manifest,
+    name_as_written,
+    read_manifest,
+)
+from llmplan.batchfiles.read.lines import JsonLine, json_lines, open_json
 from llmplan.batchfiles.read.requests import is_request
 from llmplan.batchfiles.read.results import is_result
-from llmplan.corpus.log import ReadLog
+from llmplan.corpus.log import FILES_NAMED, ReadLog
 from llmplan.corpus.sources import CorpusFile, FileFinder
 from llmplan.errors import InputError
 from llmplan.notes import Importance, Note, NoteKind
+from llmplan.units import listing
 from llmplan.wording import Wording
 
 CHANGED_SINCE = NoteKind(
@@ -51,18 +59,21 @@ class SentBatch:
                     raise InputError(message, about=file.typed_name)
                 yield line
 
-    def first_model_name(self) -> str | None:
-        """Return the model that the first request names, or raise an error if there is none."""
+    def first_line(self) -> JsonLine | None:
+        """Return the first request, or None if there is none."""
         with closing(self.lines()) as lines:
-            for line in lines:
-                return model_name_in(line)
-        raise self.files[0].error("there is no request in this file.")
+            return next(lines, None)
+
+    def first_model_name(self) -> str | None:
+        """Return the model that the first request names, if it names one."""
+        first = self.first_line()
+        return model_name_in(first) if first else None
 
     def changes(self, hashes: dict[str, str]) -> Iterator[Note]:
         """Yield a note for each file that is no longer as its manifest has it."""
         written = {file.sha256 for file in self.manifest.files} if self.manifest else set()
         for file in self.files:
-            if written and hashes[file.file] not in written:
+            if written and hashes[file.file] not in written and _unpacked_hash(file) not in written:
                 yield CHANGED_SINCE.note(file=file.name)
 
 
@@ -74,6 +85,11 @@ def find_batches(names: Sequence[str], log: ReadLog) -> list[SentBatch]:
         if file.size is None or file.path is None:
             message = Wording("{--requests} is read more than once, so it cannot be a pipe.")
             raise InputError(message, about=file.typed_name)
+        if PurePosixPath(file.name).name in (MANIFEST_NAME, INDEX_NAME):
+            if file.member:
+                problem = f"{file.file} holds a batch folder. Unpack it, and give the folder."
+                raise InputError(problem, about=file.typed_name)
+            continue
         folder = Path(file.file).parent
         manifest = _manifest_that_lists(file.path)
         if manifest:
@@ -81,8 +97,12 @@ def find_batches(names: Sequence[str], log: ReadLog) -> list[SentBatch]:
         else:
             batch = batches.setdefault(file.name, SentBatch())
         batch.files.append(file)
+    # A file to retry is empty once everything has been answered.
+    filled = [batch for batch in batches.values() if batch.first_line()]
+    if names and not filled:
+        raise InputError(f"There is no request in {listing(names, most=FILES_NAMED)}.")
     # A request that is also in a file to retry must be found in its folder, which has its index.
-    return sorted(batches.values(), key=lambda batch: batch.manifest is None)
+    return sorted(filled, key=lambda batch: batch.manifest is None)
 
 
 def model_name_in(line: JsonLine) -> str | None:
@@ -98,11 +118,19 @@ def _files_of(name: str) -> list[str]:
     if not (folder / MANIFEST_NAME).is_file():
         return [name]
     # A manifest cannot lead outside its folder.
-    return [str(folder / Path(file.name).name) for file in read_manifest(folder).files]
+    listed = [Path(file.name).name for file in read_manifest(folder).files]
+    # In reverse, so that a plain file takes the place of a compressed copy of it.
+    stored = {name_as_written(path): path for path in sorted(folder.iterdir(), reverse=True)}
+    return [str(stored.get(name, folder / name)) for name in listed]
+
+
+def _unpacked_hash(file: CorpusFile) -> str:
+    with open_json(file, ReadLog()) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _manifest_that_lists(path: Path) -> Manifest | None:
     if not (path.with_name(MANIFEST_NAME).is_file() and path.with_name(INDEX_NAME).is_file()):
         return None
     manifest = read_manifest(path.parent)
-    return manifest if path.name in [file.name for file in manifest.files] else None
+    return manifest if name_as_written(path) in [file.name for file in manifest.files] else None

@@ -9,10 +9,15 @@ from enum import Enum, auto
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from llmplan.batchfiles.manifest import INDEX_NAME, MANIFEST_NAME, Manifest, read_manifest
+from llmplan.batchfiles.manifest import (
+    INDEX_NAME,
+    MANIFEST_NAME,
+    Manifest,
+    name_as_written,
+    read_manifest,
+)
 from llmplan.batchfiles.read.lines import JsonLine, lines_in, open_json
 from llmplan.batchfiles.read.requests import is_request
-from llmplan.corpus import formats
 from llmplan.corpus.log import ReadLog
 from llmplan.corpus.read import Corpus
 from llmplan.corpus.sources import CorpusFile
@@ -183,11 +188,6 @@ def _is_on_disk(source: CorpusFile, name: str) -> bool:
     return source.path is not None and source.is_plain_file and source.path.name == name
 
 
-def _name_as_written(path: Path) -> str:
-    """Return a file's name from before it was compressed."""
-    return path.stem if formats.compression(path.name) else path.name
-
-
 def _manifests_beside(sources: Sequence[CorpusFile]) -> dict[Path, Manifest]:
     manifests = {}
     for folder in {source.path.parent for source in sources if source.path and source.size}:
@@ -198,7 +198,7 @@ def _manifests_beside(sources: Sequence[CorpusFile]) -> dict[Path, Manifest]:
 
 def _check_complete(folder: Path, manifest: Manifest, sources: Sequence[CorpusFile]) -> None:
     paths = [source.path for source in sources if source.path]
-    names = [_name_as_written(path) for path in paths if path.parent == folder]
+    names = [name_as_written(path) for path in paths if path.parent == folder]
     for listed in manifest.files:
         if listed.name not in names:
             problem = "which is missing"
@@ -220,7 +220,7 @@ def _as_listed(
         return None
     manifest = manifests[source.path.parent]
     hashes = {listed.name: listed.sha256 for listed in manifest.files}
-    sha256 = hashes.get(_name_as_written(source.path))
+    sha256 = hashes.get(name_as_written(source.path))
     if sha256 is None:
         return None
     return BatchFile(

@@ -1,7 +1,9 @@
 """A folder from `requests` gives the plan to compare with, and the documents' ids and order."""
 
 import csv
+import gzip
 import json
+import shutil
 
 import pytest
 
@@ -192,3 +194,40 @@ def test_results_may_lie_in_the_folder(send, as_planned, jsonl):
     assert read_bill(folder, requests=folder).passed
     with pytest.raises(InputError, match="give the folder after --requests"):
         read_bill(folder)
+
+
+@pytest.mark.parametrize("name", ["kept/batch", "kept", "kept/batch/*"])
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_a_folder_has_its_plan_and_ids_however_it_is_named_or_stored(
+    send, as_planned, jsonl, tmp_path, name, is_compressed
+):
+    folder, requests = send("kept/batch", queue_limit=200)
+    for file in list(folder.glob("requests-*")) if is_compressed else ():
+        file.with_suffix(".jsonl.gz").write_bytes(gzip.compress(file.read_bytes()))
+        file.unlink()
+    results, answers = jsonl("out.jsonl", *map(as_planned, requests)), tmp_path / "a.csv"
+    result = read_bill(results, requests=tmp_path / name, answers=answers)
+    assert result.rows[0].planned_usd == result.total_usd
+    assert result.notes == [f"Wrote the answers to {answers}."]
+    assert [row["id"] for row in read_csv(answers)] == ["s4", "s3", "s2", "s1"]
+
+
+def test_a_folder_in_an_archive_is_to_be_unpacked(send, jsonl, tmp_path):
+    folder, _ = send()
+    archive = shutil.make_archive(tmp_path / "kept", "zip", folder)
+    with pytest.raises(InputError, match="Unpack it"):
+        read_bill(jsonl("out.jsonl"), requests=archive)
+
+
+def test_files_that_a_shell_parts_from_their_flag_are_not_passed_over(cli, send, jsonl):
+    folder, _ = send(queue_limit=200)
+    run = cli("bill", jsonl("out.jsonl"), "--requests", *sorted(folder.glob("requests-*")))
+    assert run.status == 2 and "takes one name at a time" in run.err
+
+
+def test_an_empty_file_to_retry_may_stand_beside_the_folder(send, as_planned, jsonl):
+    folder, requests = send()
+    results, empty = jsonl("out.jsonl", *map(as_planned, requests)), jsonl("again.jsonl")
+    assert read_bill(results, requests=[folder, empty]).passed
+    with pytest.raises(InputError, match="There is no request in"):
+        read_bill(results, requests=empty)
