@@ -21,10 +21,11 @@ from llmplan.batchfiles.manifest import INDEX_NAME, name_as_written
 from llmplan.catalogue.catalogue import Catalogue
 from llmplan.catalogue.load import load_catalogue
 from llmplan.catalogue.options import CatalogueOptions
+from llmplan.corpus import formats
 from llmplan.corpus.log import FILES_NAMED, ReadLog
 from llmplan.corpus.sources import CorpusFile, FileFinder
 from llmplan.errors import InputError
-from llmplan.files import atomic_write, check_outside_corpus, sha256_file
+from llmplan.files import atomic_write, check_output, check_outside_corpus, sha256_file
 from llmplan.models.named import resolve_models, tokenizer_fingerprints, tokenizer_packages
 from llmplan.options import Day, FilePath, Flag, Many, with_suffix
 from llmplan.provenance import Provenance
@@ -71,6 +72,8 @@ class BillOptions(CatalogueOptions):
             raise ValueError("Name at least one file of results")
         if self.retry and not self.requests:
             raise ValueError(Wording("{--retry} copies lines from what was sent: add {--requests}"))
+        if self.retry and formats.compression(self.retry):
+            raise ValueError(Wording("{--retry} is not compressed, so end its name in .jsonl"))
         if (
             self.retry
             and self.answers
@@ -116,15 +119,17 @@ def bill_results(options: BillOptions, catalogue: Catalogue) -> BillResult:
     files = _find_results(options.results, batches, log)
     inputs = [*(file.path for file in files), *sent_paths, *catalogue.files]
     for output in filter(None, [options.retry, options.answers]):
+        check_output(output, inputs)
         check_outside_corpus(output, ".", options.results)
+        _check_not_a_source(output, batches)
 
     # The outputs are opened before the slow work, and take their names only if all of it succeeds.
     with ExitStack() as stack:
         if options.retry:
-            retry_stream = stack.enter_context(atomic_write(options.retry, inputs))
+            retry_stream = stack.enter_context(atomic_write(options.retry))
         sheet = None
         if options.answers:
-            answers_stream = stack.enter_context(atomic_write(options.answers, inputs))
+            answers_stream = stack.enter_context(atomic_write(options.answers))
             folder = Path(options.answers).parent
             sheet = AnswerSheet(_spool(stack, folder), _spool(stack, folder))
 
@@ -183,6 +188,21 @@ def _check_none_left_out(batch: SentBatch, results: Sequence[str]) -> None:
                 folder=str(batch.folder),
             )
             raise InputError(message, about=str(path))
+
+
+def _check_not_a_source(output: str, batches: Sequence[SentBatch]) -> None:
+    """Refuse to replace a file that a folder was written from, such as its corpus."""
+    if not Path(output).exists():
+        return
+    sha256 = sha256_file(output)
+    for batch in batches:
+        sources = batch.manifest.inputs if batch.manifest else {}
+        # The hash finds one that has been moved, and the name one that has been edited.
+        if sha256 in sources.values() or Path(output).as_posix() in sources:
+            raise InputError(
+                f"Will not write over {output}: the requests in {batch.folder} were made from it. "
+                "Choose another name."
+            )
 
 
 def _spool(stack: ExitStack, folder: Path) -> Spool:

@@ -231,3 +231,13 @@ def test_an_empty_file_to_retry_may_stand_beside_the_folder(send, as_planned, js
     assert read_bill(results, requests=[folder, empty]).passed
     with pytest.raises(InputError, match="There is no request in"):
         read_bill(results, requests=empty)
+
+
+@pytest.mark.parametrize("output", ["answers", "retry"])
+def test_no_output_replaces_the_corpus_of_a_folder(send, jsonl, write, tmp_path, output):
+    folder, _ = send()
+    moved, edited = write("moved.csv", SPEECHES), write("speeches.csv", SPEECHES + "s5,a,Aye.\n")
+    for corpus in (moved, edited):
+        with pytest.raises(InputError, match="were made from it"):
+            read_bill(jsonl("out.jsonl"), requests=folder, **{output: corpus})
+        assert corpus.read_text().startswith(SPEECHES)

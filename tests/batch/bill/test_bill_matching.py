@@ -163,6 +163,7 @@ def test_no_output_replaces_an_input_or_is_left_half_written(cli, jsonl, lines, 
         [results, "--requests", sent, "--retry", results],
         [results, "--requests", sent, "--retry", answers, "--answers", answers],
         [results, "--retry", tmp_path / "again.jsonl"],
+        [results, "--requests", sent, "--retry", tmp_path / "again.jsonl.gz"],
         [results, "--requests", results],
         [results, damaged, "--requests", sent, "--answers", answers, "--retry", tmp_path / "again"],
     ):
