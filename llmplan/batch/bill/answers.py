@@ -123,13 +123,20 @@ class AnswerSheet:
         batch_of_line = np.array([batches.index(batch) for batch, _ in sent.groups])[sent.group]
         document_keys = array("q")
         order: list[Ints] = []
+        is_shared = np.isin(sent.keys, sent.keys[~sent.is_first])
+        seen: set[int] = set()  # the hashes of the documents in those requests
         for place, batch in enumerate(batches):
             is_own = batch_of_line == place
-            keys, is_first = sent.keys[is_own], sent.is_first[is_own]
+            keys, is_first, shared = sent.keys[is_own], sent.is_first[is_own], is_shared[is_own]
             positions, runs, chunks = array("q"), array("q"), array("q")
             start = len(document_keys)
             for document, request in self._documents_in(batch, keys):
-                if is_first[request]:
+                is_new = is_first[request]
+                # Two corpora with one text at one position make one request of two documents.
+                if batch.folder and shared[request]:
+                    is_new = hash(document) not in seen
+                    seen.add(hash(document))
+                if is_new:
                     self._documents.append(tuple(document))
                     document_keys.append(keys[request])
                     positions.append(document.position)

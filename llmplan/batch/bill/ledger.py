@@ -177,9 +177,9 @@ def content_key(request: object) -> int:
     """Return the key of a request that has no id.
 
     Vertex AI echoes such a request with its keys reordered, and perhaps with nulls added. So only
-    its texts are compared.
+    its texts and numbers are compared, in their order, which alone tells a pair from its reverse.
     """
-    return hash(tuple(sorted(_texts_in(request))))
+    return hash(tuple(_values_in(request)))
 
 
 def _numbered(keys: Ints) -> Ints:
@@ -197,15 +197,17 @@ def _key_without_id(line: JsonLine, result: BatchResult) -> int:
     return hash(("response", result.response_id or line.place))
 
 
-def _texts_in(data: object) -> Iterator[str]:
+def _values_in(data: object) -> Iterator[object]:
+    """Yield each value that is not blank or zero, in an order that no spelling of a key changes."""
     unread = [data]
     while unread:
         value = unread.pop()
         if isinstance(value, dict):
-            unread += value.values()
+            keys = sorted(value, key=lambda key: key.replace("_", "").lower())
+            unread += [value[key] for key in keys]
         elif isinstance(value, list):
             unread += value
-        elif isinstance(value, str) and value:
+        elif value:
             yield value
 
 

@@ -1,12 +1,12 @@
 """Reading a batch folder's `index.csv`, which says what documents each request holds."""
 
-import csv
 from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from llmplan.batchfiles.manifest import INDEX_COLUMNS, INDEX_NAME
+from llmplan.corpus.csv_dialect import CsvDialect, CsvError
 from llmplan.errors import InputError
 
 PROMPT_COLUMN = "prompt"  # only where a task's prompts are crossed
@@ -34,9 +34,9 @@ def read_index(folder: Path) -> Iterator[IndexLine]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.", about=str(path)) from error
     with stream:
-        reader = csv.reader(stream, strict=True)
+        reader = CsvDialect(",", quotes=True).reader(stream)  # which takes an id of any length
         try:
-            header = next(reader, [])
+            header: list[str] = next(reader, [])
             cells_of = itemgetter(*map(header.index, INDEX_COLUMNS))
             prompt_at = header.index(PROMPT_COLUMN) if PROMPT_COLUMN in header else None
             for cells in filter(None, reader):
@@ -46,7 +46,7 @@ def read_index(folder: Path) -> Iterator[IndexLine]:
                 yield IndexLine(custom_id, id, group, *numbers, prompt)
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8, so {damaged}.", about=str(path)) from None
-        except (csv.Error, IndexError, ValueError):
+        except (CsvError, IndexError, ValueError):
             message = f"{path}, line {max(1, reader.line_num)}: {damaged}."
             raise InputError(message, about=str(path)) from None
 

@@ -241,3 +241,19 @@ def test_no_output_replaces_the_corpus_of_a_folder(send, jsonl, write, tmp_path,
         with pytest.raises(InputError, match="were made from it"):
             read_bill(jsonl("out.jsonl"), requests=folder, **{output: corpus})
         assert corpus.read_text().startswith(SPEECHES)
+
+
+def test_documents_of_two_corpora_that_share_a_request_each_get_a_line(write, jsonl, tmp_path):
+    folders = [tmp_path / name for name in ("may", "june", "may again")]
+    for folder, wave in zip(folders, ("may", "june", "may"), strict=True):
+        corpus = write("wave.csv", f"id,text\n{wave}1,No comment.\n{wave}2,It is {wave}.\n")
+        write_requests(corpus, model="round", output=folder)
+    read_bill(jsonl("out.jsonl"), requests=folders, answers=tmp_path / "a.csv")
+    assert [row["id"] for row in read_csv(tmp_path / "a.csv")] == ["may1", "may2", "june1", "june2"]
+
+
+def test_an_id_may_be_as_long_as_a_document(jsonl, tmp_path):
+    id, folder, answers = "x" * 200_000, tmp_path / "batch", tmp_path / "a.csv"
+    write_requests(data=[{"id": id, "text": "Order."}], model="round", output=folder)
+    read_bill(jsonl("out.jsonl"), requests=folder, answers=answers)
+    assert answers.read_text().splitlines()[1].startswith(f"{id},,1,1,missing")

@@ -129,6 +129,25 @@ def test_vertex_results_without_ids_are_matched_by_their_echo(jsonl, lines, tmp_
     assert json.loads((tmp_path / "again.jsonl").read_text()) == request("aye")
 
 
+def test_an_echo_is_told_apart_by_the_order_of_its_parts_and_its_settings(jsonl, lines, tmp_path):
+    def request(texts, temperature, key="generation_config"):
+        contents = [{"role": "user", "parts": [{"text": text} for text in texts]}]
+        return {"request": {"contents": contents, key: {"temperature": temperature}}}
+
+    def result(texts, temperature):
+        candidates = [{"content": {"parts": [{"text": f"{texts} at {temperature}"}]}}]
+        response = lines.gemini(None, candidates=candidates)["response"]
+        echo = request(texts, float(temperature), "generationConfig")["request"]
+        return {"request": dict(reversed(echo.items())), "response": response}
+
+    asked = [("AB", 0), ("BA", 0), ("AB", 1), ("BA", 0.5)]
+    sent = jsonl("sent.jsonl", *(request(*each) for each in asked))
+    results = jsonl("out.jsonl", *(result(*each) for each in reversed(asked)))
+    read_bill(results, requests=sent, answers=tmp_path / "a.csv")
+    answers = [row["answer"] for row in read_csv(tmp_path / "a.csv")]
+    assert answers == ["AB at 0", "BA at 0", "AB at 1", "BA at 0.5"]
+
+
 def test_a_request_with_an_image_is_billed_without_a_prediction(jsonl, lines):
     image = [{"type": "image_url", "image_url": {"url": "data:image/png;base64,"}}]
     sent = jsonl("sent.jsonl", lines.request("a"), lines.request("b", image))
