@@ -61,6 +61,15 @@ def test_damage_is_an_error_with_its_line(tmp_path, content, message):
         list(json_lines(path))
 
 
+def test_a_file_that_stops_anywhere_in_a_line_is_said_to_be_cut_short(tmp_path):
+    line = json.dumps({"a": {"b": [1.5, None, "ü🙂\n"]}}, ensure_ascii=False).encode()
+    path = tmp_path / "a.jsonl"
+    for length in range(1, len(line)):
+        path.write_bytes(line + b"\n" + line[:length])
+        with pytest.raises(InputError, match=r"line 2: .* fetch or copy it again"):
+            list(json_lines(path))
+
+
 def test_a_runaway_line_is_refused(write, monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINE_BYTES", 100)
     with pytest.raises(InputError, match="longer than the limit"):

@@ -62,6 +62,10 @@ def choices_in(body: Body) -> list[Choice]:
         return [_responses_choice(body)]
     if choices == [] or body.get("promptFeedback") or body.get("prompt_feedback"):
         return [(RequestOutcome.REFUSED, "")]  # the prompt was blocked
+    # Gemini sometimes sends a whole response, with its version and usage, but no candidate.
+    is_geminis = not body.keys().isdisjoint(("candidates", "modelVersion", "model_version"))
+    if is_geminis and body.keys().isdisjoint(("embedding", "embeddings")):
+        return [(RequestOutcome.REFUSED, "")]
     return [(RequestOutcome.OK, "")]  # an embedding, or usage that was kept without its answer
 
 

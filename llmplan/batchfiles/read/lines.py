@@ -21,6 +21,10 @@ from llmplan.files import BYTES_PER_MB, StrPath
 
 MAX_LINE_BYTES = limits.MAX_DOCUMENT
 TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES // BYTES_PER_MB} MB for a line."
+# To remove such a line would hide that others are lost too, and they would be paid for again.
+ENDS_EARLY = (
+    "not a whole JSON object, and the file ends there. If it was cut short, fetch or copy it again."
+)
 NOT_UTF8 = "not UTF-8 text. Save the file as UTF-8."
 
 # Anthropic takes its requests as one body, `{"requests": [...]}`. People also save the bare list.
@@ -91,7 +95,8 @@ def _as_source(path: StrPath) -> CorpusFile:
 def _lines(source: CorpusFile, stream: IO[bytes]) -> Iterator[JsonLine]:
     name = source.name
     for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES), b""), 1):
-        if not raw.endswith(b"\n"):
+        is_ended = raw.endswith(b"\n")
+        if not is_ended:
             if len(raw) == MAX_LINE_BYTES:
                 raise source.error(TOO_LONG, f"line {number}")
             raw += b"\n"
@@ -101,10 +106,23 @@ def _lines(source: CorpusFile, stream: IO[bytes]) -> Iterator[JsonLine]:
             raw = raw.removeprefix(codecs.BOM_UTF8)
             if raw.isspace():
                 continue
+            if not is_ended and _stops_short(raw):
+                raise source.error(ENDS_EARLY, f"line {number}") from None
             data = _parse_leniently(source, raw, number)
         if type(data) is not dict:
             raise source.error("not a JSON object. Mend or remove the line.", f"line {number}")
         yield JsonLine(name, number, raw, data)
+
+
+def _stops_short(raw: bytes) -> bool:
+    """Return whether a line opens an object that is never properly closed."""
+    line = raw.strip()
+    try:
+        json.loads(line.decode(errors="ignore"))
+    except (RecursionError, ValueError) as error:
+        is_syntax = isinstance(error, json.JSONDecodeError) and error.msg != "Extra data"
+        return is_syntax and line.startswith(b"{")
+    return False
 
 
 def _parse_leniently(source: CorpusFile, raw: bytes, number: int) -> Any:

@@ -78,6 +78,8 @@ def is_result(line: JsonLine) -> bool:
 
 def _result_in(line: JsonLine) -> BatchResult | None:
     record = line.data
+    if record.get("object") == "batch":  # a job, whose `usage` is the sum of that in its results
+        return None
     response = record.get("response")
     # On Vertex AI, `status` is blank or else the error.
     error = record.get("error") or (not response and "request" in record and record.get("status"))
@@ -194,6 +196,12 @@ def _not_a_result(line: JsonLine) -> InputError:
         message = Wording(
             "{place} is a request, not a result. Give the files that the provider returned, and "
             "this one after {--requests}. `llmplan cost` prices requests.",
+            place=line.place,
+        )
+    elif line.data.get("object") == "batch":
+        message = Wording(
+            "{place} describes a job, and is not a result. Give only the job's files of results "
+            "and of errors.",
             place=line.place,
         )
     else:

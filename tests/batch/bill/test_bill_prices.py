@@ -170,6 +170,8 @@ def test_cut_off_and_refused_answers_are_billed(bill, lines):
         lines.anthropic("a", stop="refusal"),
         lines.gemini("a", finish="RECITATION"),
         lines.gemini("a", candidates=None, prompt_feedback={"block_reason": "SAFETY"}),
+        lines.gemini("a", candidates=None),
+        lines.gemini("a", candidates=[], as_sent=False),
     ):
         row, [(status, _)], _ = bill(line)
         assert (row.requests, row.refused, row.failed, status) == (1, 1, 0, "failed")
@@ -225,6 +227,7 @@ def test_a_line_that_is_no_result_names_its_line(cli, jsonl, lines, write):
         (write("cut.jsonl", whole + whole[:50]), "cut.jsonl, line 2"),
         (jsonl("sent.jsonl", lines.request("a")), "line 1 is a request, not a result"),
         (jsonl("corpus.jsonl", {"text": "Order."}), "line 1 is not a result"),
+        (jsonl("job.json", {"object": "batch", "usage": {"input_tokens": 9}}), "describes a job"),
         (write("empty.jsonl", ""), "There is no result"),
     ):
         run = cli("bill", path)
