@@ -77,6 +77,10 @@ class Manifest(ManifestPart):
     inputs: dict[str, str]  # each file's SHA-256, by its name
     catalogue: dict[str, Any]  # the model's entry, laid out as in an overlay
 
+    def setting(self, name: str) -> Any:
+        """Return one of the design's options. Crossed prompts have a design each, and share it."""
+        return self.settings.get("designs", [self.settings])[0].get(name)
+
     def as_bytes(self) -> bytes:
         """Return the content of the manifest's file."""
         text = json.dumps(self.model_dump(), indent=2, ensure_ascii=False)

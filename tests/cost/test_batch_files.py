@@ -310,3 +310,14 @@ def test_packed_files_warn_that_an_answer_is_a_whole_requests(written, pack):
     result = llmplan.estimate_cost(folder, output_tokens=2 * pack)
     assert result.rows[0].output_tokens == design.output_tokens
     assert ("hold several documents each" in " ".join(result.notes)) == (pack > 1)
+
+
+def test_packed_files_of_crossed_prompts_warn_too(write, tmp_path):
+    write("a.csv", "text\nAye.\nNo.\n"), write("short.txt", "For?"), write("long.txt", "Against?")
+    plan = write(
+        "plan.yaml",
+        "version: 1\ncorpus: {paths: [a.csv]}\ncost: {models: [gpt-5.4]}\n"
+        "tasks: [{name: vote, design: {prompt: [short.txt, long.txt], pack: 2}}]\n",
+    )
+    llmplan.write_requests(plan, output=tmp_path / "batch")
+    assert "hold several documents" in " ".join(llmplan.estimate_cost(tmp_path / "batch").notes)

@@ -180,4 +180,5 @@ def _planned_cache_cost(manifest: Manifest) -> Decimal:
     if price is None:
         return ZERO
     uncached = BilledTokens(input=planned.input_tokens, output=planned.output_tokens)
-    return Decimal(repr(planned.total_usd)) - recorded_cost(uncached, price, None, batch=True).total
+    without_cache = recorded_cost(uncached, price, None, batch=bool(manifest.setting("batch")))
+    return Decimal(repr(planned.total_usd)) - without_cache.total

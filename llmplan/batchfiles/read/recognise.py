@@ -227,5 +227,5 @@ def _as_listed(
         source,
         manifest.model,
         is_as_written=sha256 == corpus.hashes().get(source.file),
-        is_packed=manifest.settings.get("pack", 1) != 1,
+        is_packed=manifest.setting("pack") not in (None, 1),
     )

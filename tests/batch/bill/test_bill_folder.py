@@ -100,9 +100,11 @@ def test_failures_extra_results_and_prices_are_told_apart(send, as_planned, json
     assert list(differences(read_bill(jsonl("none.jsonl"), requests=folder))) == ["failures"]
 
 
-def test_a_planned_cache_that_was_missed_is_the_cause(send, as_planned, jsonl):
-    folder, requests = send(system_text="Code the speech. " * 500, prompt_cache=True)
-    result = read_bill(jsonl("out.jsonl", *map(as_planned, requests)), requests=folder)
+@pytest.mark.parametrize("batch", [True, False])
+def test_a_planned_cache_that_was_missed_is_the_cause(send, as_planned, jsonl, batch):
+    folder, requests = send(system_text="Code the speech. " * 500, prompt_cache=True, batch=batch)
+    results = jsonl("out.jsonl", *map(as_planned, requests))
+    result = read_bill(results, requests=folder, batch=batch)
     [(cause, amount)] = differences(result).items()
     assert cause == "cache" and amount > 0
 
