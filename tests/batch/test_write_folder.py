@@ -148,3 +148,11 @@ def test_a_folder_of_format_1_opens(tmp_path):
     assert (row.requests, row.missing) == (manifest.planned.requests - 1, 1)
     assert row.planned_usd == manifest.planned.total_usd
     assert "007,A,1,1,ok,for" in answers.read_text("utf-8-sig")
+
+
+def test_batch_files_are_no_corpus_unless_a_field_is_named(tmp_path):
+    sent = FROZEN / "batch" / "requests-001.jsonl"
+    with pytest.raises(InputError, match="batch requests already"):
+        write_requests(sent, model=MODEL, output=tmp_path / "batch")
+    result = write_requests(sent, text="custom_id", model=MODEL, output=tmp_path / "batch")
+    assert result.planned.requests == 2

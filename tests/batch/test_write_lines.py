@@ -270,6 +270,7 @@ def test_a_schemas_file_may_give_its_name_and_say_that_it_is_not_strict(written)
         ("gpt-4.1-mini", {"set": "model=gpt-4.1"}, "--set names gpt-4.1"),
         ("gpt-4.1-mini", {"set": "service_tier=priority"}, "planned figures may lack"),
         ("gpt-4.1-mini", {"set": "seed=1", "runs": 2}, "the same seed"),
+        ("gpt-4.1-mini", {"seed": 7}, "have no seed"),
         ("gpt-4.1-mini", {"api": "gemini"}, "takes the lines of --api openai"),
         ("gpt-5.4", {"reasoning_tokens": 300}, "do not switch on"),
     ],

@@ -5,7 +5,9 @@ from llmplan.batch.write.earlier import files_by_task
 from llmplan.batch.write.folder import BatchWriter
 from llmplan.batch.write.options import RequestsOptions
 from llmplan.batch.write.result import RequestsResult
+from llmplan.batchfiles.read.recognise import holds_requests
 from llmplan.catalogue.load import load_catalogue
+from llmplan.corpus.read import Corpus
 from llmplan.errors import InputError
 from llmplan.models.named import resolve_models
 from llmplan.public import CommandLine, command
@@ -44,5 +46,13 @@ def write_requests(options: RequestsOptions) -> RequestsResult:
     catalogue = load_catalogue(options.catalogue)
     [model] = resolve_models(options.models, catalogue, approximate=options.approximate)
     tasks = OtherTasks(earlier=list(files_by_task(options.earlier)))
-    design = Design.of(as_batch_options(options), tasks=tasks)
+    batch_options = as_batch_options(options)
+    corpus = Corpus(batch_options)
+    if holds_requests(corpus):  # each of their messages would become a request of its own
+        message = Wording(
+            "These are batch requests already, which `llmplan cost` prices as they stand. To read "
+            "them as a corpus, name a field with {--text}."
+        )
+        raise InputError(message)
+    design = Design.of(batch_options, tasks=tasks, corpus=corpus)
     return BatchWriter([DesignToWrite(design)], model, options, catalogue).run()

@@ -28,7 +28,7 @@ from llmplan.cost.options import CostOptions
 from llmplan.counting.options import ExecutionOptions
 from llmplan.errors import InputError
 from llmplan.models.named import NamedModel
-from llmplan.notes import Note, about
+from llmplan.notes import Importance, Note, NoteKind, about
 from llmplan.options import validate
 from llmplan.pricing.notes import MUST_MARK_PREFIX
 from llmplan.provenance import Provenance
@@ -36,6 +36,12 @@ from llmplan.requests.design import Design
 from llmplan.requests.model_design import design_for_model
 from llmplan.requests.options import GenerationSettings, RunOptions
 from llmplan.wording import Wording
+
+SEED_NOT_SENT = NoteKind(
+    Importance.WARNING,
+    "these requests have no seed, since {--seed} only draws a {--sample}.",
+    advice="For the model's own, give {--set:seed=N}.",
+)
 
 
 class DesignToWrite(NamedTuple):
@@ -87,6 +93,10 @@ class DesignWriter:
             *chooser.notes(),
             *api_notes(self.entry, self.api, settings.model, further.get("model")),
         ]
+        # A plan's `corpus.seed` also serves its estimates, and so may rightly be idle here.
+        is_seed_idle = self._design.options.seed and not (writing.sample or self._design.in_plan)
+        if is_seed_idle and self._generation.seed is None:
+            self._setting_notes.append(SEED_NOT_SENT.note())
         body = with_further_keys(settings_as_json(settings), settings, further)
         self._lines = LineWriter(settings, body, model.id)
         trial = self._trial_request(settings)
