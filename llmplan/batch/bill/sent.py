@@ -100,7 +100,11 @@ def find_batches(names: Sequence[str], log: ReadLog) -> list[SentBatch]:
     # A file to retry is empty once everything has been answered.
     filled = [batch for batch in batches.values() if batch.first_line()]
     if names and not filled:
-        raise InputError(f"There is no request in {listing(names, most=FILES_NAMED)}.")
+        message = Wording(
+            "There is no request in {names}. Give {--requests} the folder or file that was sent.",
+            names=listing(names, most=FILES_NAMED),
+        )
+        raise InputError(message)
     # A request that is also in a file to retry must be found in its folder, which has its index.
     return sorted(filled, key=lambda batch: batch.manifest is None)
 
