@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from llmplan.batchfiles.request import Api
+from llmplan.corpus import formats
 from llmplan.errors import InputError
 from llmplan.files import read_small_text
 from llmplan.options import describe
@@ -76,10 +77,19 @@ class Manifest(ManifestPart):
     inputs: dict[str, str]  # each file's SHA-256, by its name
     catalogue: dict[str, Any]  # the model's entry, laid out as in an overlay
 
+    def setting(self, name: str) -> Any:
+        """Return one of the design's options. Crossed prompts have a design each, and share it."""
+        return self.settings.get("designs", [self.settings])[0].get(name)
+
     def as_bytes(self) -> bytes:
         """Return the content of the manifest's file."""
         text = json.dumps(self.model_dump(), indent=2, ensure_ascii=False)
         return f"{text}\n".encode(errors="backslashreplace")
+
+
+def name_as_written(path: Path) -> str:
+    """Return the name that a manifest has for a file, which may have been compressed since."""
+    return path.stem if formats.compression(path.name) else path.name
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -1,7 +1,9 @@
 """A folder from `requests` gives the plan to compare with, and the documents' ids and order."""
 
 import csv
+import gzip
 import json
+import shutil
 
 import pytest
 
@@ -98,9 +100,11 @@ def test_failures_extra_results_and_prices_are_told_apart(send, as_planned, json
     assert list(differences(read_bill(jsonl("none.jsonl"), requests=folder))) == ["failures"]
 
 
-def test_a_planned_cache_that_was_missed_is_the_cause(send, as_planned, jsonl):
-    folder, requests = send(system_text="Code the speech. " * 500, prompt_cache=True)
-    result = read_bill(jsonl("out.jsonl", *map(as_planned, requests)), requests=folder)
+@pytest.mark.parametrize("batch", [True, False])
+def test_a_planned_cache_that_was_missed_is_the_cause(send, as_planned, jsonl, batch):
+    folder, requests = send(system_text="Code the speech. " * 500, prompt_cache=True, batch=batch)
+    results = jsonl("out.jsonl", *map(as_planned, requests))
+    result = read_bill(results, requests=folder, batch=batch)
     [(cause, amount)] = differences(result).items()
     assert cause == "cache" and amount > 0
 
@@ -192,3 +196,66 @@ def test_results_may_lie_in_the_folder(send, as_planned, jsonl):
     assert read_bill(folder, requests=folder).passed
     with pytest.raises(InputError, match="give the folder after --requests"):
         read_bill(folder)
+
+
+@pytest.mark.parametrize("name", ["kept/batch", "kept", "kept/batch/*"])
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_a_folder_has_its_plan_and_ids_however_it_is_named_or_stored(
+    send, as_planned, jsonl, tmp_path, name, is_compressed
+):
+    folder, requests = send("kept/batch", queue_limit=200)
+    for file in list(folder.glob("requests-*")) if is_compressed else ():
+        file.with_suffix(".jsonl.gz").write_bytes(gzip.compress(file.read_bytes()))
+        file.unlink()
+    results, answers = jsonl("out.jsonl", *map(as_planned, requests)), tmp_path / "a.csv"
+    result = read_bill(results, requests=tmp_path / name, answers=answers)
+    assert result.rows[0].planned_usd == result.total_usd
+    assert result.notes == [f"Wrote the answers to {answers}."]
+    assert [row["id"] for row in read_csv(answers)] == ["s4", "s3", "s2", "s1"]
+
+
+def test_a_folder_in_an_archive_is_to_be_unpacked(send, jsonl, tmp_path):
+    folder, _ = send()
+    archive = shutil.make_archive(tmp_path / "kept", "zip", folder)
+    with pytest.raises(InputError, match="Unpack it"):
+        read_bill(jsonl("out.jsonl"), requests=archive)
+
+
+def test_files_that_a_shell_parts_from_their_flag_are_not_passed_over(cli, send, jsonl):
+    folder, _ = send(queue_limit=200)
+    run = cli("bill", jsonl("out.jsonl"), "--requests", *sorted(folder.glob("requests-*")))
+    assert run.status == 2 and "takes one name at a time" in run.err
+
+
+def test_an_empty_file_to_retry_may_stand_beside_the_folder(send, as_planned, jsonl):
+    folder, requests = send()
+    results, empty = jsonl("out.jsonl", *map(as_planned, requests)), jsonl("again.jsonl")
+    assert read_bill(results, requests=[folder, empty]).passed
+    with pytest.raises(InputError, match="There is no request in"):
+        read_bill(results, requests=empty)
+
+
+@pytest.mark.parametrize("output", ["answers", "retry"])
+def test_no_output_replaces_the_corpus_of_a_folder(send, jsonl, write, tmp_path, output):
+    folder, _ = send()
+    moved, edited = write("moved.csv", SPEECHES), write("speeches.csv", SPEECHES + "s5,a,Aye.\n")
+    for corpus in (moved, edited):
+        with pytest.raises(InputError, match="were made from it"):
+            read_bill(jsonl("out.jsonl"), requests=folder, **{output: corpus})
+        assert corpus.read_text().startswith(SPEECHES)
+
+
+def test_documents_of_two_corpora_that_share_a_request_each_get_a_line(write, jsonl, tmp_path):
+    folders = [tmp_path / name for name in ("may", "june", "may again")]
+    for folder, wave in zip(folders, ("may", "june", "may"), strict=True):
+        corpus = write("wave.csv", f"id,text\n{wave}1,No comment.\n{wave}2,It is {wave}.\n")
+        write_requests(corpus, model="round", output=folder)
+    read_bill(jsonl("out.jsonl"), requests=folders, answers=tmp_path / "a.csv")
+    assert [row["id"] for row in read_csv(tmp_path / "a.csv")] == ["may1", "may2", "june1", "june2"]
+
+
+def test_an_id_may_be_as_long_as_a_document(jsonl, tmp_path):
+    id, folder, answers = "x" * 200_000, tmp_path / "batch", tmp_path / "a.csv"
+    write_requests(data=[{"id": id, "text": "Order."}], model="round", output=folder)
+    read_bill(jsonl("out.jsonl"), requests=folder, answers=answers)
+    assert answers.read_text().splitlines()[1].startswith(f"{id},,1,1,missing")
