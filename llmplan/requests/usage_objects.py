@@ -30,6 +30,7 @@ _RESPONSES_KEYS = frozenset(
         *("input_tokens_details", "output_tokens_details"),
     }
 )
+_ANTHROPIC_CACHE_KEYS = frozenset({"cache_read_input_tokens", "cache_creation_input_tokens"})
 _GEMINI_KEYS_IN_PYTHON = {
     "prompt_token_count": "promptTokenCount",
     "prompt_tokens_details": "promptTokensDetails",
@@ -60,7 +61,7 @@ def read_usage_object(usage: UsageObject) -> tuple[BilledTokens, bool]:
         tokens, has_other_charges = _openai_chat(usage)
     elif "input_tokens" in usage and _RESPONSES_KEYS.issuperset(usage):
         tokens, has_other_charges = _openai_responses(usage)
-    elif "cache_read_input_tokens" in usage and "prompt_tokens" not in usage:
+    elif not _ANTHROPIC_CACHE_KEYS.isdisjoint(usage) and "prompt_tokens" not in usage:
         tokens, has_other_charges = _anthropic(usage)
     elif "promptTokenCount" in usage:
         tokens, has_other_charges = _gemini(usage)
@@ -114,7 +115,7 @@ def _openai_responses(usage: UsageObject) -> tuple[BilledTokens, bool]:
 
 def _anthropic(usage: UsageObject) -> tuple[BilledTokens, bool]:
     """Return Anthropic's usage, whose `input_tokens` leaves out what was read or written."""
-    cached = usage["cache_read_input_tokens"] or 0
+    cached = usage.get("cache_read_input_tokens") or 0
     written = usage.get("cache_creation_input_tokens") or 0
     for_hour = (usage.get("cache_creation") or _NO_DETAILS).get("ephemeral_1h_input_tokens") or 0
     input = usage["input_tokens"] + cached + written

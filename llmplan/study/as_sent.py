@@ -20,11 +20,17 @@ NOT_THE_PLAN = NoteKind(
     "The requests in {folder} were not written from the plan as it stands: they differ in "
     "{differences}. The report describes the plan.",
 )
+TASK_NOT_SENT = NoteKind(
+    Importance.WARNING,
+    "No folder of requests is for the task {task}, but the report says that it was run.",
+    advice="Add its {--requests} and {--results}, or take it out of the plan.",
+)
 
 
 def differences_from_plan(study: Study, requests: Sequence[str]) -> Iterator[Note]:
-    """Yield a warning for each batch folder that no design of its model would write today."""
-    for batch in find_batches(requests, ReadLog()):
+    """Yield a warning for each batch folder that differs from the plan, or that is lacking."""
+    batches = list(find_batches(requests, ReadLog()))
+    for batch in batches:
         manifest = batch.manifest
         if manifest is None:
             continue
@@ -35,6 +41,13 @@ def differences_from_plan(study: Study, requests: Sequence[str]) -> Iterator[Not
         ]
         if nearest := min(by_design, key=len, default=None):
             yield NOT_THE_PLAN.note(folder=str(batch.folder), differences=listing(nearest, most=5))
+
+    manifests = [batch.manifest for batch in batches if batch.manifest]
+    if manifests and len(manifests) == len(batches):  # a bare file does not say what task it is
+        sent = {manifest.task for manifest in manifests}
+        for task in study.plan.tasks:
+            if task.name and task.name not in sent:
+                yield TASK_NOT_SENT.note(task=task.name)
 
 
 def _differences(run: DesignRun, manifest: Manifest) -> list[str]:

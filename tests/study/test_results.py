@@ -96,6 +96,21 @@ def test_a_plan_that_changed_after_the_run_gets_a_warning(ran, file, old, new, s
     assert says in report(ran)[1]
 
 
+def test_a_task_that_was_never_sent_gets_a_warning(study):
+    tasks = "tasks:\n  - {name: stance}\n  - {name: frame, design: {runs: 1}}\n"
+    study.plan(PLAN + tasks)
+    folder = study.path / "batch"
+    study.cli(
+        "requests", study.path / "plan.yaml", "--task", "stance", "-m", "gpt-5.4-mini", "-o", folder
+    )
+    lines = map(json.loads, study.read("batch/requests-001.jsonl").splitlines())
+    results = [result(line["custom_id"], CHRISTMAS_NOON) for line in lines]
+    study.write("results.jsonl", "".join(json.dumps(line) + "\n" for line in results))
+    notes = " ".join(report(study)[1].split())
+    assert "is for the task frame" in notes
+    assert "task stance" not in notes
+
+
 def test_results_from_another_model_are_refused(ran):
     ran.write("other.jsonl", json.dumps(result("a", CHRISTMAS_NOON, model="gpt-4o")))
     run = ran.run("--results", ran.path / "other.jsonl")

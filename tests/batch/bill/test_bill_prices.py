@@ -95,6 +95,14 @@ def test_cache_reads_and_writes_have_their_own_rates(bill, lines):
     assert row.cache_write_tokens == 300
 
 
+def test_an_hour_long_write_has_its_rate_where_no_reads_are_recorded(bill, lines):
+    lifetimes = {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 5000}
+    line = lines.anthropic("a", cache_creation_input_tokens=5000, cache_creation=lifetimes)
+    del line["result"]["message"]["usage"]["cache_read_input_tokens"]
+    row, _, _ = bill(line)
+    assert row.total_usd == pytest.approx((100 * 1 + 5000 * 2 + 10 * 5) / 2 / 1e6)
+
+
 def test_some_models_do_not_discount_the_cache_in_a_batch(bill, lines):
     cached, _, _ = bill(lines.chat("a", tokens=(1000, 70), usage=CACHED_CHAT, model="gpt-4o"))
     assert cached.total_usd == pytest.approx((1000 * 1.25 + 70 * 5) / 1e6)
