@@ -1,9 +1,11 @@
 """What each column holds, and from that, which is the text where no column's name says so."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
+
+from llmplan.corpus.columns import usual_text_columns
 
 ColumnRole = Literal["text", "id"]
 
@@ -49,8 +51,13 @@ class ColumnProfile:
         words_per_character = sum(map(_count_words, self.sample)) / sum(map(len, self.sample))
         return words_per_character * self.characters
 
+    def is_prose(self) -> bool:
+        """Return whether the column's cells have more words than labels do."""
+        words = self.estimated_words()
+        return words > 0 and words >= WORDS_IN_PROSE * self.filled
 
-def likeliest_text_column(profiles: Iterable[ColumnProfile]) -> str:
+
+def likeliest_text_column(profiles: Sequence[ColumnProfile]) -> str:
     """Return the name of the column that is most like a text.
 
     Prose comes first, even if few rows have any, and then columns of single words. Among either,
@@ -59,11 +66,22 @@ def likeliest_text_column(profiles: Iterable[ColumnProfile]) -> str:
     """
 
     def rank(profile: ColumnProfile) -> tuple[bool, float, int]:
-        words = profile.estimated_words()
-        is_prose = words > 0 and words >= WORDS_IN_PROSE * profile.filled
-        return is_prose, words, profile.characters
+        return profile.is_prose(), profile.estimated_words(), profile.characters
 
-    return max(profiles, key=rank).name
+    return max(_without_deeper_keys(profiles), key=rank).name
+
+
+def _without_deeper_keys(profiles: Sequence[ColumnProfile]) -> Sequence[ColumnProfile]:
+    """Return the columns that lie no deeper than an inner key of prose that is named like a text.
+
+    Below a tweet's `data.text` come its topics and the tweets that it quotes, with more words.
+    """
+    named_like_text = usual_text_columns([profile.name for profile in profiles], nested=True)
+    prose = [profiles[index] for index in named_like_text if profiles[index].is_prose()]
+    depth = min((profile.name.count(".") for profile in prose), default=0)
+    if not depth:
+        return profiles
+    return [profile for profile in profiles if profile.name.count(".") <= depth]
 
 
 def _count_words(cell: str) -> int:

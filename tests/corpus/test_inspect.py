@@ -63,3 +63,10 @@ def test_each_record_fills_only_the_keys_that_it_has(save):
         filled = {row.column: row.filled for row in inspect_corpus(**corpus).rows}
         likes = {"likes.user0": 1, "likes.user1": 3, "likes.user2": 1}
         assert filled == {"text": 5, "party": 3, "Party": 3, **likes}
+
+
+def test_the_suggestion_is_the_tweet_and_not_what_describes_it(save):
+    topic = {"domain": {"description": "Named people in the world, such as those who govern"}}
+    quoted = {"text": "A tweet that is quoted, and is far longer than the one that quotes it"}
+    page = {"data": [{"text": "We agree", "topics": [topic]}], "includes": {"tweets": [quoted]}}
+    assert inspect_corpus(save("a.jsonl", json.dumps(page))).suggested_text == "data.text"
