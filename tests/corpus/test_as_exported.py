@@ -108,3 +108,9 @@ def test_accented_names_in_a_zip_from_a_mac(read, pack):
 def test_where_points_out_a_number_written_another_way(read, save):
     found = read(save("a.csv", "rate,text\n0.5,a\n0.50,b\n0.6,c\n"), where="rate=0.5")
     assert found.texts == ["a"] and "1 row whose rate differs" in found.notes
+
+
+@pytest.mark.parametrize("section", ["tweet", "tweets", "note_tweet"])
+def test_a_twitter_archive_is_known_to_cut_its_tweets(read, save, section):
+    save("a.js", f'window.YTD.{section}.part0 = [{{"tweet": {{"full_text": "RT @a: We…"}}}}]')
+    assert ("counted short" in read("a.js", input_format="json").notes) == (section != "note_tweet")

@@ -14,7 +14,8 @@ from llmplan.errors import InputError
 from llmplan.notes import Importance, NoteKind
 
 TOO_DEEP = "JSON is nested past the limit of about 1,000 levels."  # Python's limit on recursion
-TWITTER_ARCHIVE = re.compile(r"window\.YTD\.[\w.]+ *=")  # comes before the JSON in tweets.js
+# This comes before the JSON in each file of a Twitter archive, such as tweets.js.
+TWITTER_ARCHIVE = re.compile(r"window\.YTD\.(?P<section>\w+)[\w.]* *=")
 # An error so near the end of the buffer may only be a value that is cut short, as `-Infinit` is.
 ERROR_MARGIN = 16  # characters
 # A number so near the end of the buffer may go on, as `1.5` does in `1.5e-7`.
@@ -23,6 +24,12 @@ NUMBER_MARGIN = 2
 HALF_CHARACTERS = NoteKind(
     Importance.WARNING,
     "Half of a character, such as a cut emoji, was read as U+FFFD in {count}, first in {place}.",
+)
+CUT_IN_ARCHIVE = NoteKind(
+    Importance.WARNING,
+    "A Twitter archive cuts retweets at 140 characters and long posts at 280, so any in {files} "
+    "were counted short.",
+    advice="The long posts are whole in its note-tweet.js.",
 )
 
 # It is not strict, since a raw tab or line end inside a string can mean only itself.
@@ -71,6 +78,8 @@ class _JsonScanner:
         """Yield each record, with the JSON that it was read from."""
         if self._peek() and (opening := TWITTER_ARCHIVE.match(self._buffer, self._position)):
             self._position = opening.end()
+            if opening["section"] in ("tweet", "tweets"):
+                self._reading.note(CUT_IN_ARCHIVE)
         is_first_value = True
         while character := self._peek():
             if character == "[":
