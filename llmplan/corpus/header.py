@@ -41,6 +41,12 @@ LABELS_IN_TYPED_TABLE = NoteKind(
     methods="We left out {count} of survey labels at the top of {files}.",
     in_release_0_1="llmplan 0.1 counted them as answers.",
 )
+TRANSLATED_LABELS = NoteKind(
+    Importance.CAVEAT,
+    SURVEY_LABELS.finding,
+    methods=SURVEY_LABELS.methods,
+    in_release_0_1="llmplan 0.1 counted them as answers unless they were in English.",
+)
 HEADER_LIKE_DATA = NoteKind(
     Importance.WARNING,
     "The row that was taken for the header of {files} looks like the rows below it, and was not "
@@ -68,6 +74,8 @@ _QUALTRICS_LABELS = {
 }
 # Qualtrics's last row of labels, which is one of the two below the header, has cells like this.
 _QUALTRICS_IMPORT_ID = re.compile(r"""\s*\{["']ImportId["']""")
+# Qualtrics keeps these names in every language, and translates their labels.
+_QUALTRICS_DATES = ("startdate", "enddate", "recordeddate")
 _SURVEYMONKEY_LABEL = "open-ended response"
 
 
@@ -123,6 +131,26 @@ def header_by_layout(grid: Grid) -> int | None:
 
 def survey_label_rows(header: Sequence[str], below: Grid) -> int:
     """Return how many rows of labels Qualtrics or SurveyMonkey wrote below the header."""
+    return _known_label_rows(header, below) or int(_has_translated_labels(header, below))
+
+
+def kind_of_label_note(header: Sequence[str], below: Grid) -> NoteKind:
+    """Return the note for the rows of labels in a sheet or a delimited file."""
+    return SURVEY_LABELS if _known_label_rows(header, below) else TRANSLATED_LABELS
+
+
+def _has_translated_labels(header: Sequence[str], below: Grid) -> bool:
+    """Return whether the first row has a different word under each of Qualtrics's dates."""
+    if not below:
+        return False
+    cells_by_name = dict(zip(map(folded_name, header), below[0], strict=False))
+    cells = {cells_by_name.get(name, "").strip() for name in _QUALTRICS_DATES}
+    are_words = all(cell and not any(map(str.isdigit, cell)) for cell in cells)
+    return are_words and len(cells) == len(_QUALTRICS_DATES)
+
+
+def _known_label_rows(header: Sequence[str], below: Grid) -> int:
+    """Return how many rows of labels are known by their wording."""
     if not below:
         return 0
     for count, row in enumerate(below[:MOST_LABEL_ROWS], 1):

@@ -54,3 +54,15 @@ def test_parts_leave_out_what_one_pass_does(read):
 def test_a_value_that_recurs_is_no_label(read):
     data = [{"kind": "Open-Ended Response", "text": answer} for answer in ANSWERS]
     assert read(data=data).texts == ANSWERS
+
+
+@pytest.mark.parametrize(("name", "write"), [("a.csv", "to_csv"), ("a.xlsx", "to_excel")])
+def test_qualtrics_labels_in_another_language(read, name, write):
+    columns = ["StartDate", "EndDate", "RecordedDate", "Q1"]
+    labels = ["Fecha de inicio", "Fecha de finalización", "Fecha registrada", "¿Por qué?"]
+    rows = [["removed"] * 3 + [ANSWERS[0]], ["1/5/24", "1/6/24", "1/7/24", ANSWERS[1]]]
+    for top in [labels], []:
+        getattr(pd.DataFrame(top + rows, columns=columns), write)(name, index=False)
+        found = read(name, text="Q1")
+        assert found.texts == ANSWERS
+        assert any(note.kind.in_release_0_1 for note in found.corpus.notes()) == bool(top)

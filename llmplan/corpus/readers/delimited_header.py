@@ -168,7 +168,7 @@ def _read_names(
     names = [name.strip() for name in next(reader)]
     label_rows = header.survey_label_rows(names, sampled_rows)
     if list(islice(reader, label_rows)):
-        reading.note(header.SURVEY_LABELS, count=label_rows)
+        reading.note(header.kind_of_label_note(names, sampled_rows), count=label_rows)
     if reading.request.for_documents and header.looks_like_data(names, sampled_rows[label_rows:]):
         reading.note(header.HEADER_LIKE_DATA)
     return _with_unnamed_column(names, sampled_rows[label_rows:], lines)

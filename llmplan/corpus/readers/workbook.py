@@ -144,9 +144,10 @@ def _records(reading: Reading, sheet: CalamineSheet) -> Records:
         header_index = _find_header(reading, grid)
         header_row = grid[header_index]
         names = [name.strip() for name in header_row]
-        label_rows = header.survey_label_rows(names, grid[header_index + 1 :])
+        below = grid[header_index + 1 :]
+        label_rows = header.survey_label_rows(names, below)
         if label_rows:
-            reading.note(header.SURVEY_LABELS, count=label_rows)
+            reading.note(header.kind_of_label_note(names, below), count=label_rows)
         rows_above_data = header_index + 1 + label_rows
         if reading.request.for_documents and header.looks_like_data(names, grid[rows_above_data:]):
             reading.note(header.HEADER_LIKE_DATA)
