@@ -34,6 +34,21 @@ def test_html_hidden_by_css(read, save, style, body, text):
     assert ("CSS hides" in found.notes) == (">no" in body)
 
 
+@pytest.mark.parametrize("tag", ['div style="visibility: hidden"', "div hidden", "noscript"])
+def test_a_page_that_hides_most_of_its_text_gets_a_warning(read, save, tag):
+    hidden = f"<{tag}>The ferry stopped in March.</{tag.split()[0]}>"
+    script = f"<script>{'show();' * 50}</script>"
+    found = read(save("a.html", f"<body><p>Menu</p>{hidden}{script}"))
+    assert found.texts == ["Menu"] and "Most of the text" in found.notes
+    save("a.html", f"<body><p>The island school closed.</p>{hidden}{script}")
+    assert "Most of the text" not in read("a.html").notes
+
+
+def test_telegram_as_a_web_page_points_to_json(read, save):
+    save("a.html", '<div class="message default clearfix" id="message1">10:00 Chair Order</div>')
+    assert "as JSON" in read("a.html").notes
+
+
 @pytest.fixture
 def word_with_part(pack):
     def write(name, part, content, times=1):

@@ -25,6 +25,10 @@ HTML_ROLES = roles_by_tag(
     }
 )
 BYTES_SEARCHED = 4096  # at the start of a page, for the encoding that it declares
+# Menus and dialogs often hide half of a page. One that shows less than this share is suspect.
+LEAST_SHARE_SHOWN = 1 / 3
+_TELEGRAM_MESSAGE = '<div class="message default clearfix" id="message'
+_STORED_TEXT = "body//text()[not(parent::script or parent::style)]"
 _DECLARED_ENCODING = re.compile(
     rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?(?P<name>[\w-]+)""", re.IGNORECASE
 )
@@ -38,6 +42,16 @@ HIDDEN_TEXT = NoteKind(
     methods="We left out text that CSS hides in {files}.",
     in_release_0_1="llmplan 0.1 counted it.",
 )
+MOSTLY_HIDDEN = NoteKind(
+    Importance.WARNING,
+    "Most of the text in {files} is hidden, and was not counted.",
+    advice="If a script or a click shows it, copy it from a browser into a text file.",
+)
+TELEGRAM_PAGE = NoteKind(
+    Importance.WARNING,
+    "Counted Telegram's messages in {files} as one document a page, with their names and times.",
+    advice="Export the chat as JSON to count each message.",
+)
 
 
 def read(reading: Reading) -> Records:
@@ -49,23 +63,33 @@ def read(reading: Reading) -> Records:
     if root is None:
         yield from news.documents(reading, "")
         return
+    stored = _printed_length("".join(root.xpath(_STORED_TEXT, smart_strings=False)))
+    _remove_hidden_text(reading, root, html)
     nodes = factiva.article_nodes(root) if "articleParagraph" in html else []
     if nodes and news.wants_articles(reading, "factiva"):
         is_closed = bool(_END_OF_PAGE.search(html)) or not _START_OF_PAGE.search(html)
         articles = factiva.articles_on_page(reading, nodes, partial(_text_of, reading), is_closed)
         yield from news.records_of(reading, "factiva", articles)
-    else:
-        yield from news.documents(reading, _text_of(reading, root))
+        return
+    text = _text_of(reading, root)
+    if _printed_length(text) < LEAST_SHARE_SHOWN * stored:
+        reading.note(MOSTLY_HIDDEN)
+    if _TELEGRAM_MESSAGE in html:
+        reading.note(TELEGRAM_PAGE)
+    yield from news.documents(reading, text)
 
 
 def visible_text(reading: Reading, html: str) -> str:
     """Return the text of a page that is part of another file, such as a message."""
     root = _parse(reading, html)
-    return "" if root is None else _text_of(reading, root)
+    if root is None:
+        return ""
+    _remove_hidden_text(reading, root, html)
+    return _text_of(reading, root)
 
 
 def _parse(reading: Reading, html: str) -> Any:
-    """Return the root of a page, less the text that its styles hide, or None if it is blank."""
+    """Return the root of a page, or None if it is blank."""
     check_tag_count(reading, html.count("<"))
     # A browser shows what follows the end of the page, where the parser would drop it.
     html = _END_OF_PAGE.sub("", html)
@@ -78,13 +102,22 @@ def _parse(reading: Reading, html: str) -> Any:
     for problem in parser.error_log.filter_from_fatals():
         reason = problem.message.split(",")[0].strip()
         raise reading.error(f"cannot be read past line {problem.line} ({reason}). Save it as text.")
-    if root is not None and _HIDING_STYLE.search(html):
+    return root
+
+
+def _remove_hidden_text(reading: Reading, root: Any, html: str) -> None:
+    """Take the text that a page's styles hide out of its tree, with a note."""
+    if _HIDING_STYLE.search(html):
         from llmplan.corpus.readers import css
 
         with reading.library_errors("Save it as text"):
             if css.remove_hidden_text(root):
                 reading.note(HIDDEN_TEXT)
-    return root
+
+
+def _printed_length(text: str) -> int:
+    """Return how many characters of a text are not spaces, tabs or line ends."""
+    return len(text) - sum(map(text.count, " \t\n"))
 
 
 def _text_of(reading: Reading, node: Any) -> str:
