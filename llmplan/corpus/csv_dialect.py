@@ -70,13 +70,19 @@ class CsvDialect:
         r"""Yield the lines, with each escape character that escapes nothing itself escaped.
 
         R and PHP escape quotes but not backslashes, and `csv` would make C:temp of C:\temp.
+        MySQL's \N, which is a missing value if it fills a cell, becomes a blank.
         """
         assert self.escape
         escapable = {self.escape, self.delimiter, '"', "\n"}
-        escape_and_next = re.compile(re.escape(self.escape) + "(.?)", re.DOTALL)
+        escape = re.escape(self.escape)
+        delimiter = re.escape(self.delimiter)
+        null = rf"(?<![^{delimiter}]{escape})N(?![^{delimiter}\n])"
+        escape_and_next = re.compile(rf"{escape}(?:(?P<null>{null})|(?P<next>.?))", re.DOTALL)
 
         def doubled_if_plain(pair: re.Match[str]) -> str:
-            return pair[0] if pair[1] in escapable else f"{self.escape}{pair[0]}"
+            if pair["null"]:
+                return " "  # in a file of one column, an empty line would be no row
+            return pair[0] if pair["next"] in escapable else f"{self.escape}{pair[0]}"
 
         for line in lines:
             yield escape_and_next.sub(doubled_if_plain, line)

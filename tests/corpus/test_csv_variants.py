@@ -90,3 +90,10 @@ def test_backslashes_that_stop_nothing_get_a_warning(read, save):
 def test_an_escape_that_cannot_work_is_refused(save, name, escape, message):
     with pytest.raises(InputError, match=message):
         count_tokens(save(name, '["a"]'), escape=escape)
+
+
+def test_a_missing_value_from_mysql_is_blank(read, save):
+    save("a.csv", 'party,text\n\\N,"Aye"\nA,\\N\nB,C:\\N\nB,\\\\N\nB,\\No\n')
+    found = read("a.csv", escape="backslash", by="party")
+    assert [text.strip() for text in found.texts] == ["Aye", "", "C:\\N", "\\N", "\\No"]
+    assert found.groups == ["(missing)", "A", "B", "B", "B"]
