@@ -352,6 +352,18 @@ def test_a_treebank_keeps_its_comments(read, save):
     assert read("a.conllu", by="document").groups == ["d1", "d1"]
 
 
+def test_a_document_without_an_id_is_not_the_one_before(read, save):
+    save("a.conllu", f"{CONLLU}# newdoc\n{word(1, 'Nein')}\n")
+    assert read("a.conllu", by="document").groups == ["d1", "d1", "(missing)"]
+
+
+@pytest.mark.parametrize("comment", ["", "# text = ___ __\n"])
+def test_a_treebank_without_its_words_gets_a_warning(read, save, comment):
+    assert "underscores" not in read(save("a.conllu", CONLLU)).notes
+    save("a.conllu", f"{CONLLU}{comment}{word(1, '_')}{word(2, '_')}\n")
+    assert "words of 1 sentence" in read("a.conllu").notes
+
+
 def test_mail_keeps_its_headers(read, save):
     assert read(save("a.mbox", MBOX), by="from").groups == ["a@example.org", "b@example.org"]
     assert read("a.mbox", by="subject", where="year=2020").groups == ["Café"]

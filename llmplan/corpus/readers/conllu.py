@@ -9,9 +9,16 @@ from conllu.parser import parse_comment_line
 from llmplan.corpus import limits, nested
 from llmplan.corpus.readers import export
 from llmplan.corpus.reading import Reading, Records
+from llmplan.notes import Importance, NoteKind
 
 COLUMNS_IN_WORD_LINE = 10
 _WORD_ID = re.compile(r"\d+(?:[-.]\d+)?\t")
+
+MASKED_WORDS = NoteKind(
+    Importance.WARNING,
+    "Counted underscores in place of the words of {count}, first in {place}.",
+    advice="Some treebanks leave out licensed text. Restore it first, as their README says.",
+)
 
 
 def read(reading: Reading) -> Records:
@@ -26,7 +33,7 @@ def _sentences(reading: Reading) -> nested.Trees:
     for number, lines, is_closed in _blocks(reading):
         comments = [line for line in lines if line.startswith("#")]
         fields = {key: value for line in comments for key, value in parse_comment_line(line)}
-        document = fields.pop("newdoc id", document)
+        document = fields.pop("newdoc id", None if "newdoc" in fields else document)
         if len(comments) == len(lines):
             if "text" in fields or not is_closed:
                 raise export.damaged(reading, f"line {number}", "this sentence has no words")
@@ -34,6 +41,8 @@ def _sentences(reading: Reading) -> nested.Trees:
         text = fields.get("text") or _text_from_words(reading, number, lines)
         if not is_closed and _stops_short(_text_from_words(reading, number, lines), text):
             raise export.damaged(reading, f"line {number}", "this sentence lacks its last words")
+        if " " in text and not text.strip("_ "):
+            reading.note(MASKED_WORDS, count=1, noun="sentence", at=number)
         fields["text"] = text
         if document:
             fields["document"] = document
