@@ -114,3 +114,12 @@ def test_where_points_out_a_number_written_another_way(read, save):
 def test_a_twitter_archive_is_known_to_cut_its_tweets(read, save, section):
     save("a.js", f'window.YTD.{section}.part0 = [{{"tweet": {{"full_text": "RT @a: We…"}}}}]')
     assert ("counted short" in read("a.js", input_format="json").notes) == (section != "note_tweet")
+
+
+def test_a_text_file_of_ids_and_speeches_names_the_flags_that_read_it(read, save):
+    speeches = ['"Order", I said, order.', "Aye", "No, never."]
+    save("a.txt", "".join(f"Day_2020-01.u{n}\t{text}\n" for n, text in enumerate(speeches)))
+    assert "--input-format tsv --no-header --no-quotes --text 2" in read("a.txt").notes
+    found = read("a.txt", input_format="tsv", no_header=True, no_quotes=True, text="2")
+    assert found.texts == speeches
+    assert "ids" not in read(save("b.txt", "1.\tOrder\n2.\tAye\n3.\tNo\n")).notes

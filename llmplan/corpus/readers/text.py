@@ -24,7 +24,14 @@ MOST_WORDS_IN_NAME = 3  # of a column
 
 _JSON_OBJECT = re.compile(r'\{\s*"[^"\n]*"\s*:')
 _JSON_OBJECT_OR_ARRAY = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+# ParlaMint's text files and the Leipzig corpora open each line with an id and a tab.
+_LINES_WITH_IDS = re.compile(r"(?:[\w.-]*\d\t[^\t\n]*\n){2}[\w.-]*\d\t")
 
+LINES_WITH_IDS = NoteKind(
+    Importance.WARNING,
+    "Read {files} as plain text, with the ids that seem to open the lines.",
+    advice="For a text a line, add {--input-format:tsv} {--no-header} {--no-quotes} {--text:2}.",
+)
 MANY_SHORT_LINES = NoteKind(
     Importance.WARNING,
     "{files} was read as one document, but has {count}.",
@@ -86,6 +93,8 @@ def _check_is_plain_text(reading: Reading, start: str) -> None:
         )
     table_format = _table_format(start)
     if table_format is None:
+        if _LINES_WITH_IDS.match(start):
+            reading.note(LINES_WITH_IDS)
         return
     if not is_named_as_text:
         problem = Wording(
