@@ -76,7 +76,11 @@ ALIASES |= {suffix.removeprefix("."): name for suffix, name in BY_SUFFIX.items()
 _COMPRESSION_BY_SUFFIX = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 _TAR_SUFFIXES = (".tar", ".tgz", ".tbz2", ".txz")
 # FLORES has a file for each language and script, such as deu_Latn.dev, with a sentence a line.
-_FLORES_NAME = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}\w*\.dev(test)?")
+# FLORES-101 calls it deu.dev, and FLORES+ dev.deu_Latn.
+_FLORES_NAME = re.compile(
+    r"[a-z]{3}(_[A-Z][a-z]{3}\w*|_simpl|_trad)?\.dev(test)?"
+    r"|dev(test)?\.(?P<language>[a-z]{3}_[A-Z][a-z]{3}\w*)"
+)
 
 # How binary files start, as regular expressions, for those whose names say nothing.
 SIGNATURES = {
@@ -125,6 +129,8 @@ def suffix(name: str) -> str:
 def stem(name: str) -> str:
     """Return the name less the suffixes that give its format: '2020.01' for 'a/2020.01.csv.gz'."""
     bare_name = _without_compression(name)
+    if (flores := _FLORES_NAME.fullmatch(bare_name)) and flores["language"]:
+        return flores["language"]
     return bare_name.removesuffix(_last_suffix(bare_name)) if format_by_name(name) else bare_name
 
 

@@ -78,6 +78,14 @@ def test_flores_files_hold_a_sentence_a_line(read, save):
     assert read("dev", by="file").groups == ["deu_Latn", "deu_Latn", "eng_Latn"]
 
 
+@pytest.mark.parametrize(
+    ("name", "language"), [("deu.devtest", "deu"), ("dev.deu_Latn", "deu_Latn")]
+)
+def test_other_releases_of_flores(read, save, name, language):
+    save(f"dev/{name}", "Eins\nZwei\n")
+    assert read("dev", by="file").groups == [language, language]
+
+
 def database(name, journal="delete"):
     connection = sqlite3.connect(name)
     connection.executescript(f"""
