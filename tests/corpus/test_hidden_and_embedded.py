@@ -84,6 +84,11 @@ def test_a_part_embedded_in_word_counts_in_its_place(read, word_with_part, part,
     assert read(word_with_part("a.docx", part, content)).texts == ["Own\n\nCafé\n\nOwn"]
 
 
+def test_an_embedded_part_in_word_xml_is_not_taken_for_a_page(refusal, word_with_part):
+    part = '<pkg:package xmlns:pkg="p"><pkg:binaryData>AAAA</pkg:binaryData></pkg:package>'
+    assert "Save it again in Word" in refusal(word_with_part("a.docx", "a.xml", part))
+
+
 def test_word_files_inside_one_another(read, refusal, word_with_part):
     word_with_part("a.docx", "a.txt", "Core")
     for depth in range(10):

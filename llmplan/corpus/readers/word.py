@@ -28,6 +28,8 @@ CHARACTERS_BY_TAG = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 BYTES_SEARCHED = 2**20  # of a part in the margins, to see whether it holds any text
 DEEPEST_EMBEDDING = 10  # of Word files inside one another
 _BODY_PART = re.compile(r"word/document\d*\.xml")
+# A Word file saved as one XML file would pass for a web page, with its pictures as text.
+_WORD_AS_XML = re.compile(rb"<(pkg:package|w:wordDocument)\b")
 _MARGIN_PART = re.compile(r"word/(foot|endnotes|header|comments)")
 
 EMBEDDED_PARTS = NoteKind(
@@ -104,6 +106,8 @@ class _WordText:
             return rtf.text_of(reading, content)
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             content = content.decode("utf-16").encode()
+        if _WORD_AS_XML.search(content):
+            raise reading.error(f"embeds {part!r} as Word XML. Save it again in Word.")
         # Anything above a web archive's headers would turn them into its text.
         message = content.removeprefix(codecs.BOM_UTF8).lstrip()
         if part.lower().endswith((".mht", ".mhtml")) or message.startswith(b"MIME-Version:"):
