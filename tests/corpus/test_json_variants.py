@@ -111,3 +111,11 @@ def test_a_telegram_account_is_the_messages_of_all_its_chats(read, save):
 def test_other_messages_are_not_taken_for_telegrams(read, save):
     slack = {"ok": True, "messages": [{"type": "message", "user": "U1", "text": "a", "ts": "1"}]}
     assert "Telegram" not in read(save("a.json", json.dumps(slack))).notes
+
+
+def test_telegram_with_a_poll_that_has_only_a_unix_date(read, save):
+    chat = telegram_chat("Notices", "Order")
+    poll = {"question": "Adjourn?", "answers": [{"text": "Aye", "voters": 3}]}
+    chat["messages"] += [{"id": 3, "type": "message", "date_unixtime": "1", "poll": poll}]
+    assert read(save("result.json", json.dumps(chat))).texts == ["", "Order", ""]
+    assert read("result.json", text="text|poll.question").texts == ["", "Order", "Adjourn?"]

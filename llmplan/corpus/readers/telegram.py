@@ -65,7 +65,8 @@ def _is_message(message: Any) -> bool:
     # A message that the exporting program was too old to read has this type, and no date.
     if message.get("type") == "unsupported":
         return True
-    return message.get("type") in MESSAGE_TYPES and "date" in message
+    has_date = "date" in message or "date_unixtime" in message
+    return message.get("type") in MESSAGE_TYPES and has_date
 
 
 def _has_own_marks(message: dict[str, Any]) -> bool:
