@@ -129,6 +129,11 @@ class Deployment:
         return self.options.utilization or default
 
     @property
+    def most_sequences(self) -> float:
+        """The most sequences that the engine runs at once, however many would fit."""
+        return engines.LLAMA_CPP_MOST_SEQUENCES if self.engine == "llama.cpp" else math.inf
+
+    @property
     def is_tensor_parallel(self) -> bool:
         """Whether each GPU has some heads of every layer, as against whole layers or a shard."""
         return self.engine in ("vllm", "none") and not self.training

@@ -76,8 +76,13 @@ def vllm_buffer_bytes(architecture: Architecture, gpu: NamedGpu, gpus: int) -> i
 
     This function gives the last three terms. CUDA graphs have been among them since vLLM 0.21.
     """
-    non_torch = VLLM_NON_TORCH_BYTES if gpus == 1 else VLLM_NON_TORCH_BYTES_ON_SEVERAL_GPUS
-    return _vllm_activation_peak(architecture, gpu, gpus) + non_torch + VLLM_CUDA_GRAPH_BYTES
+    peak = _vllm_activation_peak(architecture, gpu, gpus)
+    return peak + vllm_non_torch_bytes(gpus) + VLLM_CUDA_GRAPH_BYTES
+
+
+def vllm_non_torch_bytes(gpus: int) -> int:
+    """Return the bytes that vLLM holds outside PyTorch on each GPU."""
+    return VLLM_NON_TORCH_BYTES if gpus == 1 else VLLM_NON_TORCH_BYTES_ON_SEVERAL_GPUS
 
 
 def vllm_least_held_back_bytes(architecture: Architecture, gpu: NamedGpu, gpus: int) -> int:
@@ -96,7 +101,7 @@ def _vllm_activation_peak(architecture: Architecture, gpu: NamedGpu, gpus: int) 
     The peak is mostly the sampler's, and so follows the vocabulary, not the parameters.
     """
     step = vllm_step(gpu)
-    layer_peak = FP16_BYTES * step.tokens * _mlp_values(architecture, gpus)
+    layer_peak = FP16_BYTES * step.tokens * mlp_values(architecture, gpus)
     sampler_peak = FP16_BYTES * step.tokens * architecture.hidden  # the last layer's output
     if architecture.generates:
         sampler_peak += step.sequences * architecture.vocabulary * VLLM_SAMPLER_BYTES
@@ -138,12 +143,12 @@ def transformers_buffer_bytes(architecture: Architecture, context: int, weight_f
         (attention_score_values(architecture, group, context) for group in architecture.layers),
         default=0,
     )
-    layer_bytes = context * (_mlp_values(architecture) + scores) * bytes_per_value
+    layer_bytes = context * (mlp_values(architecture) + scores) * bytes_per_value
     logit_bytes = FP32_BYTES * architecture.vocabulary if architecture.generates else 0
     return layer_bytes + logit_bytes
 
 
-def _mlp_values(architecture: Architecture, gpus: int = 1) -> int:
+def mlp_values(architecture: Architecture, gpus: int = 1) -> int:
     """Return the numbers that one token holds at once on each GPU in a layer's MLP."""
     # The input and output of the activation function; or a gate, what it gates, and their product.
     wide_vectors = 3 if architecture.gated else 2
@@ -181,12 +186,12 @@ def vllm_cache_bytes(
     states = [group.state for group in architecture.layers if group.kind == "recurrent"]
     state = max(states, default=0) * STATE_BYTES / layout.gpus
     state_in_tokens = state / layout.bytes_per_token(cached[0])
-    block = max(VLLM_BLOCK_TOKENS, _round_up(state_in_tokens, VLLM_BLOCK_TOKENS))
+    block = max(VLLM_BLOCK_TOKENS, round_up(state_in_tokens, VLLM_BLOCK_TOKENS))
 
     sizes = []
     for (bytes_per_token, window), layers in layers_by_type.items():
-        tokens = _reserved_tokens(context, window, VLLM_STEPS_IN_FLIGHT * step.tokens)
-        sizes.append(_round_up(layers, group_size) * bytes_per_token * _round_up(tokens, block))
+        tokens = reserved_tokens(context, window, VLLM_STEPS_IN_FLIGHT * step.tokens)
+        sizes.append(round_up(layers, group_size) * bytes_per_token * round_up(tokens, block))
     return math.ceil(sum(sizes))
 
 
@@ -210,8 +215,8 @@ def llama_cpp_cache_bytes(architecture: Architecture, context: int, layout: Cach
     sizes = []
     for group in architecture.layers:
         window = 0 if all_slide else group.window
-        tokens = _reserved_tokens(context // (group.stride or 1), window, LLAMA_CPP_BATCH_TOKENS)
-        padded_tokens = _round_up(tokens, LLAMA_CPP_BLOCK_TOKENS)
+        tokens = reserved_tokens(context // (group.stride or 1), window, LLAMA_CPP_BATCH_TOKENS)
+        padded_tokens = round_up(tokens, LLAMA_CPP_BLOCK_TOKENS)
         sizes.append(group.count * layout.bytes_per_token(group) * padded_tokens)
     return math.ceil(sum(sizes))
 
@@ -228,10 +233,11 @@ def transformers_cache_bytes(architecture: Architecture, context: int, layout: C
     return math.ceil(sum(sizes))
 
 
-def _reserved_tokens(context: int, window: int, batch_tokens: int) -> int:
+def reserved_tokens(context: int, window: int, batch_tokens: int) -> int:
     """Return the tokens to reserve in a layer. A sliding one holds a batch beyond its window."""
     return min(context, window + batch_tokens) if window else context
 
 
-def _round_up(number: float, unit: int) -> int:
+def round_up(number: float, unit: int) -> int:
+    """Return the least multiple of `unit` that is at least `number`."""
     return math.ceil(number / unit) * unit

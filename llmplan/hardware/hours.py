@@ -12,6 +12,7 @@ from llmplan.catalogue.load import load_catalogue
 from llmplan.counting.lengths import Group
 from llmplan.errors import InputError
 from llmplan.hardware.deployment import Deployment
+from llmplan.hardware.deployment_0_1 import deployment_type
 from llmplan.hardware.hours_rows import HoursResult, HoursRow
 from llmplan.hardware.options import GpuName, HardwareOptions
 from llmplan.hardware.timing import Timing, check_a_request_fits
@@ -24,6 +25,7 @@ from llmplan.public import CommandLine, command
 from llmplan.ranges import Range
 from llmplan.requests.design import Design
 from llmplan.requests.group_rows import with_groups_adding_up
+from llmplan.requests.method import CountingMethod
 from llmplan.requests.model_design import design_for_model, with_corpus
 from llmplan.requests.ollama import OllamaRun
 from llmplan.requests.options import OneWindow, RunOptions
@@ -90,7 +92,7 @@ def estimate_hours(options: HoursOptions) -> HoursResult:
     # Whatever can fail without the corpus does so before a long count.
     model_designs = []
     for open_model, named_model in zip(open_models, named_models, strict=True):
-        if deployment := _deployment(open_model, options, catalogue):
+        if deployment := _deployment(open_model, options, catalogue, design.method):
             check_a_request_fits(deployment, 1, catalogue)
         model_designs.append(design_for_model(design, named_model, options.window))
     return time_design(options, catalogue, with_corpus(design, model_designs), open_models)
@@ -119,7 +121,7 @@ def time_design(
     workloads = []
     for model, named_model in zip(open_models, named_models, strict=True):
         workload = build_workload(design, design_for_model(design, named_model, options.window))
-        deployment = _deployment(model, options, catalogue)
+        deployment = _deployment(model, options, catalogue, design.method)
         timing = Timing(model, workload, deployment, options.tokens_per_second, options.concurrency)
         if deployment:
             check_a_request_fits(deployment, max(1, timing.longest_context()), catalogue)
@@ -161,7 +163,9 @@ def _as_named_model(model: OpenModel, options: HoursOptions, catalogue: Catalogu
     )
 
 
-def _deployment(model: OpenModel, options: HoursOptions, catalogue: Catalogue) -> Deployment | None:
+def _deployment(
+    model: OpenModel, options: HoursOptions, catalogue: Catalogue, method: CountingMethod
+) -> Deployment | None:
     """Return the model on the GPUs that were named, or None if only a speed was given."""
     if options.gpu is None:
         return None
@@ -178,7 +182,7 @@ def _deployment(model: OpenModel, options: HoursOptions, catalogue: Catalogue) -
             problem=problem,
         )
         raise InputError(message, about=options.gpu)
-    deployment = Deployment(model, gpu, options)
+    deployment = deployment_type(method)(model, gpu, options)
     deployment.check()
     return deployment
 

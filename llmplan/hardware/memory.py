@@ -11,7 +11,8 @@ from llmplan.catalogue.gpu_lookup import NamedGpu, resolve_gpu
 from llmplan.catalogue.load import load_catalogue
 from llmplan.catalogue.options import CatalogueOptions
 from llmplan.hardware import cache, capacity
-from llmplan.hardware.deployment import Deployment, MemoryCase
+from llmplan.hardware.deployment import MemoryCase
+from llmplan.hardware.deployment_0_1 import deployment_type
 from llmplan.hardware.memory_rows import MemoryResult, MemoryRow
 from llmplan.hardware.notes import concurrency_notes, memory_notes
 from llmplan.hardware.options import HardwareOptions
@@ -21,6 +22,7 @@ from llmplan.notes import about, merge_subjects
 from llmplan.options import AnyCase, FilePath, Flag, Many, Names, PlotPath, PositiveCount, Window
 from llmplan.provenance import Provenance
 from llmplan.public import CommandLine, command
+from llmplan.requests.method import CountingMethod
 from llmplan.wording import Wording
 
 DEFAULT_CONTEXT = 8192
@@ -157,7 +159,11 @@ def estimate_memory(options: MemoryOptions) -> MemoryResult:
     return result
 
 
-def size_memory(options: MemoryOptions, catalogue: Catalogue) -> MemoryResult:
+def size_memory(
+    options: MemoryOptions,
+    catalogue: Catalogue,
+    method: CountingMethod = CountingMethod.WHOLE_MESSAGES,
+) -> MemoryResult:
     """Return a row for each model at each context, taking names from this catalogue."""
     gpu = resolve_gpu(options.gpu, catalogue)
     models = _resolve_models(options, catalogue)
@@ -170,7 +176,7 @@ def size_memory(options: MemoryOptions, catalogue: Catalogue) -> MemoryResult:
     cases = []
     notes = []
     for model in models:
-        deployment = Deployment(model, gpu, options, training)
+        deployment = deployment_type(method)(model, gpu, options, training)
         deployment.check()
         default_context = min(DEFAULT_CONTEXT, model.entry.context_window or DEFAULT_CONTEXT)
         contexts = list(dict.fromkeys(options.context)) or [default_context]

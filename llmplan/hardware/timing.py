@@ -12,7 +12,6 @@ from llmplan.counting.lengths import Group
 from llmplan.errors import InputError
 from llmplan.hardware.capacity import max_concurrency, nearest_settings
 from llmplan.hardware.deployment import Deployment, MemoryCase
-from llmplan.hardware.engines import LLAMA_CPP_MOST_SEQUENCES
 from llmplan.hardware.notes import concurrency_notes, weight_notes
 from llmplan.hardware.roofline import Roofline, efficiency, reusable_tokens
 from llmplan.models.open_model import OpenModel
@@ -109,9 +108,7 @@ class Timing:
             most = max_concurrency(self.deployment, context)
             # At the high end not even one may fit, and the range is then for one at a time.
             most_that_fit = math.inf if most is None else max(1, most)
-            if self.deployment.engine == "llama.cpp":
-                return min(most_that_fit, LLAMA_CPP_MOST_SEQUENCES)
-            return most_that_fit
+            return min(most_that_fit, self.deployment.most_sequences)
 
         return Range.from_scenarios(most_under)
 

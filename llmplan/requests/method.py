@@ -9,5 +9,5 @@ class CountingMethod(StrEnum):
     WHOLE_MESSAGES = "whole messages"
     # That of llmplan 0.1, which verifies its locks. Only the prompt's {text} is a slot, and the
     # document and the text on either side of it are each tokenized alone. The lengths of answers
-    # are assumed, and trials are read, as that release did.
+    # are assumed, trials are read, and GPU memory is sized, as that release did.
     SUMS_OF_PARTS = "sums of parts"

@@ -28,6 +28,7 @@ from llmplan.probe.options import DocumentOptions
 from llmplan.probe.perplexity import measure as perplexity
 from llmplan.probe.perplexity import methods as perplexity_methods
 from llmplan.requests.design import Design
+from llmplan.requests.method import CountingMethod
 from llmplan.requests.read_template import WrittenTemplate
 from llmplan.requests.workload import Workload
 from llmplan.result import Result
@@ -56,6 +57,7 @@ class Materials:
 
     catalogue: Catalogue
     root: Path  # the plan's folder, where its paths start
+    method: CountingMethod
     counted: CountedCorpus | None = None  # the plan's own corpus
     design: Design | None = None  # the one to run, for an analysis of the requests
     parts: Sequence[tuple[Design, Result[Any]]] = ()  # each that it has run, with the result
@@ -82,7 +84,9 @@ class Comparison:
     # The beginnings of the fields that rest on llmplan's own allowances, which releases improve.
     modelled: tuple[str, ...] = ()
     exact_rows_have_ranges: bool = False
-    ranges_are_resampled: bool = True  # so another NumPy may draw other ends
+    # The ends of ranges that another NumPy may draw otherwise. Those of samples and trials come
+    # from its `RandomState`, whose draws never change.
+    resampled: tuple[str, ...] = ()
     is_a_fit: bool = False  # its figures come from an optimiser, and agree only so far
     tolerance: float = 0  # the share by which a figure may differ, if more than the usual one
 
@@ -166,7 +170,11 @@ ANALYSES: Mapping[str, Analysis] = {
         run=lambda options, shared: languages.compare_from(options, shared.catalogue, shared.root),
         main_key="languages",
         input_role="translations",
-        comparison=Comparison(row_keys=("model", "language"), exact_rows_have_ranges=True),
+        comparison=Comparison(
+            row_keys=("model", "language"),
+            exact_rows_have_ranges=True,
+            resampled=("premium_low", "premium_high"),
+        ),
         default_models=lambda _, models, catalogue: _names(models) or catalogue.default_models,
         chosen_defaults=languages.chosen_defaults,
         write=lambda text, result, options, _: languages_methods.write_methods(
@@ -202,7 +210,7 @@ ANALYSES: Mapping[str, Analysis] = {
     ),
     "memory": Analysis(
         options=memory.MemoryOptions,
-        run=lambda options, shared: memory.size_memory(options, shared.catalogue),
+        run=lambda options, shared: memory.size_memory(options, shared.catalogue, shared.method),
         main_key="models",
         comparison=Comparison(
             row_keys=("model", "context"),
@@ -210,7 +218,6 @@ ANALYSES: Mapping[str, Analysis] = {
                 *("overhead", "activation", "weight_", "total"),
                 *("fits", "verdict", "max_", "min_"),
             ),
-            ranges_are_resampled=False,
         ),
         chosen_defaults=memory.chosen_defaults,
         write=lambda text, result, _, __: memory_methods.write_methods(text, result),

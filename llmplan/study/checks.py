@@ -85,7 +85,8 @@ class Verification(Result[Check]):
         if shown := _most_telling(corrected)[:MOST_IN_TABLE]:
             blocks.append(
                 "It was checked by the method of llmplan 0.1. Today's method counts whole "
-                "messages, and takes reasoning from recorded runs. That gives:"
+                "messages, takes reasoning from recorded runs, and has newer figures for GPU "
+                "engines. That gives:"
             )
             blocks.append(_table(shown, "Figure", "Corrected"))
         return blocks

@@ -44,6 +44,13 @@ def compare_seeds(lock: Lock, plan: Plan) -> Iterator[Check]:
             yield Check(kind="lock", item=item, status="changed", locked=before, now=after)
 
 
+def compare_entries(locked: Lock, now: Lock) -> Iterator[Check]:
+    """Yield each model that a lock has no copy of, so that today's facts had to stand in."""
+    for id in now.catalogue.get("models", ()):
+        if id not in locked.catalogue.get("models", ()):
+            yield Check(kind="lock", item=f"catalogue.{id}", status="changed", now="an entry")
+
+
 def compare_results(locked: Lock, now: Lock) -> Iterator[Check]:
     """Yield a check for each tokenizer and each row of every analysis."""
     excuses = Excuses.between(locked, now)
@@ -68,15 +75,16 @@ def compare_results(locked: Lock, now: Lock) -> Iterator[Check]:
 
 
 def corrections(locked: Lock, corrected: Lock) -> Iterator[Check]:
-    """Yield each figure of the requests that today's method of counting gives otherwise."""
-    sections = [section for section in ON_DESIGN if section in locked.results]
+    """Yield each figure of the requests, or of memory, that today's method gives otherwise."""
+    sections = [section for section in (*ON_DESIGN, "memory") if section in locked.results]
     # Costs and times come first, since only the first few differences are shown.
     for section in sorted(sections, key=lambda section: ANALYSES[section].access is None):
+        status: Status = "corrected" if section in ON_DESIGN else "revised"
         comparison = _RowComparison(section, ANALYSES[section].comparison, Excuses())
         rows = locked.results[section].rows, corrected.results[section].rows
         for check in comparison.checks(*rows):
             if check.status != "same":
-                yield check.model_copy(update={"status": "corrected"})
+                yield check.model_copy(update={"status": status})
 
 
 def _compare_tokenizer(

@@ -59,15 +59,16 @@ class Excuses:
             return False
         if rules.is_a_fit:
             return row.get("interval") in _BOOTSTRAPS and field in FIT_UNCERTAINTY
-        return rules.ranges_are_resampled and _comes_from_range(field) and _is_near(old, new)
+        is_resampled = field in rules.resampled and len({row[end] for end in rules.resampled}) > 1
+        return is_resampled and _is_near(old, new)
 
 
 def _is_rounded_otherwise(field: str, old: Value, row: LockedRow) -> bool:
-    """Return whether a group's estimated tokens differ by no more than their rounding."""
+    """Return whether a group's tokens in a sample differ by no more than their rounding."""
     new = row.get(field)
-    is_estimated_group = row["level"] == "group" and row["accuracy"] == "estimate"
+    is_sampled_group = row["level"] == "group" and bool(row["documents"]) and row["max"] is None
     is_tokens = field in ("tokens", "tokens_low", "tokens_high")
-    return is_estimated_group and is_tokens and isinstance(new, int) and old in (new - 1, new + 1)
+    return is_sampled_group and is_tokens and isinstance(new, int) and old in (new - 1, new + 1)
 
 
 def _is_allowance(rules: Comparison, field: str, row: LockedRow) -> bool:

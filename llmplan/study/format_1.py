@@ -3,9 +3,7 @@
 These are facts about a past release, so they stay as they are whatever becomes of the commands.
 """
 
-import math
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from llmplan.study.lock import Lock
 
@@ -39,8 +37,6 @@ _FIELDS = {
     "scaling": "group term x x2 y estimate se low high interval",
 }
 
-_PARTS_OF_MEMORY = ("weight", "kv", "state", "gradient", "optimizer", "activation", "overhead")
-_TIGHT = 0.95  # the share of a GPU above which a fit was called tight
 _ON_TIKTOKEN = {"o200k_base", "cl100k_base", "p50k_base", "r50k_base"}
 
 # The defaults that were written out, by section. Any other key is absent unless it was set.
@@ -91,60 +87,7 @@ def departures(lock: Lock) -> Iterator[str]:
                 yield f"a row of results.{section} lacks {field}"
             for field in sorted(row.keys() - fields):
                 yield f"a row of results.{section} has the unknown field {field}"
-            if not _adds_up(section, row):
-                yield f"the figures in a row of results.{section} contradict one another"
     yield from _departures_in_plan(lock)
-
-
-def _adds_up(section: str, row: Mapping[str, Any]) -> bool:
-    """Return whether a row's estimates agree with one another.
-
-    Those of memory and time have been revised since, so they cannot be computed again.
-    """
-    try:
-        if section == "memory":
-            return _memory_adds_up(row) and _limits_agree_with_fit(row)
-        return section != "hours" or _hours_add_up(row)
-    except (KeyError, TypeError, ArithmeticError):  # a figure is missing, or no usable number
-        return False
-
-
-def _memory_adds_up(row: Mapping[str, Any]) -> bool:
-    total, budget = row["total_bytes"], row["budget_bytes"]
-    low, high = row["total_bytes_low"], row["total_bytes_high"]
-    fits = total <= budget
-    verdict_if_it_fits = "tight" if high > _TIGHT * budget else "fits"
-    return bool(
-        total == sum(row[f"{part}_bytes"] for part in _PARTS_OF_MEMORY)
-        and high - total == total - low
-        and row["fits"] == fits
-        and row["verdict"] == (verdict_if_it_fits if fits else "no")
-    )
-
-
-def _limits_agree_with_fit(row: Mapping[str, Any]) -> bool:
-    """Return whether the most sequences and the fewest GPUs are possible, given what fits."""
-    most_sequences, fewest_gpus = row["max_concurrency"], row["min_gpus"]
-    if row["fits"] and fewest_gpus is not None and fewest_gpus > row["gpus"]:
-        return False
-    if most_sequences is None:
-        return True
-    their_cache = row["kv_bytes"] // row["concurrency"] * most_sequences
-    has_room = most_sequences >= row["concurrency"]
-    return bool(has_room == row["fits"] and their_cache <= row["budget_bytes"])
-
-
-def _hours_add_up(row: Mapping[str, Any]) -> bool:
-    """Return whether the hours and the rent are in proportion to the wall time, at each end."""
-    for end in ("", "_low", "_high"):
-        wall_hours = row[f"wall_hours{end}"]
-        if not math.isclose(row[f"gpu_hours{end}"], wall_hours * row["gpus"]):
-            return False
-        for name in ("node_hours", "total_usd"):
-            at_point, at_end = row[name] or 0, row[name + end] or 0
-            if not math.isclose(at_end * row["wall_hours"], at_point * wall_hours):
-                return False
-    return True
 
 
 def _departures_in_plan(lock: Lock) -> Iterator[str]:

@@ -17,7 +17,13 @@ from llmplan.requests.method import CountingMethod
 from llmplan.requests.prompt_files import read_message_file
 from llmplan.study.analyses import ON_DESIGN
 from llmplan.study.checks import Check
-from llmplan.study.compare import compare_inputs, compare_results, compare_seeds, corrections
+from llmplan.study.compare import (
+    compare_entries,
+    compare_inputs,
+    compare_results,
+    compare_seeds,
+    corrections,
+)
 from llmplan.study.compare_plans import compare_plans
 from llmplan.study.lock import HASHED_AS_TEXT, Lock, LockedInput, make_lock
 from llmplan.study.paths import PlanPaths
@@ -45,7 +51,7 @@ CATALOGUE_NOT_COMPARED = NoteKind(
 )
 NOT_COMPUTED = NoteKind(Importance.WARNING, "The results could not be computed again. {reason}")
 NOT_CORRECTED = NoteKind(
-    Importance.WARNING, "The lock's requests cannot be counted as whole messages. {reason}"
+    Importance.WARNING, "The lock cannot be computed by today's method. {reason}"
 )
 
 
@@ -147,6 +153,7 @@ def _load_todays_catalogue(plan: Plan | None, found: LockFindings) -> Catalogue 
 def _compare_with_study(lock: Lock, study: Study, found: LockFindings) -> None:
     again = make_lock(study)
     found.checks += compare_inputs(lock.inputs, again.inputs)
+    found.checks += compare_entries(lock, again)
     is_same_study = not found.has_changes
     found.checks += compare_results(lock, again)
     found.notes += version_notes(lock, again)
@@ -171,12 +178,15 @@ def _without_line(error: InputError) -> Wording:
 def _corrections(
     lock: Lock, plan: Plan, catalogue: Catalogue, execution: ExecutionOptions
 ) -> list[Check]:
-    """Return the figures that counting whole messages changes, in a lock that did not."""
-    if lock.method == CountingMethod.WHOLE_MESSAGES or lock.results.keys().isdisjoint(ON_DESIGN):
+    """Return the figures that today's method gives otherwise, in a lock made by an older one."""
+    if lock.method == CountingMethod.WHOLE_MESSAGES:
         return []
-    # Only the corpus and the requests need to be counted again.
-    of_requests = replace(plan, analyses={})
-    return list(corrections(lock, make_lock(run_plan(of_requests, catalogue, execution))))
+    if lock.results.keys().isdisjoint([*ON_DESIGN, "memory"]):
+        return []
+    # Of the analyses that take no requests, only that of memory has changed.
+    analyses = {name: options for name, options in plan.analyses.items() if name == "memory"}
+    study = run_plan(replace(plan, analyses=analyses), catalogue, execution)
+    return list(corrections(lock, make_lock(study)))
 
 
 def _with_todays_rules(locked: Catalogue, today: Catalogue | None) -> Catalogue:

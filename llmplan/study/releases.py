@@ -16,11 +16,11 @@ class RevisedSince:
     estimators: frozenset[str] = frozenset()
     # The analyses whose ranges, and whose `Comparison.modelled` fields, are worked out otherwise.
     allowances: frozenset[str] = frozenset()
-    # It rounded each group's estimated tokens alone, where they now add up to their total.
+    # It rounded each group's tokens in a sample alone, where they now add up to their total.
     rounding_of_groups: bool = False
 
 
 REVISED_SINCE: Mapping[str, RevisedSince] = {
-    # An engine's overhead decides how many requests fit at once, and so the hours too.
-    "0.1.0": RevisedSince(allowances=frozenset({"memory", "hours"}), rounding_of_groups=True),
+    # Its requests, memory and hours are computed again as it did, by `CountingMethod`.
+    "0.1.0": RevisedSince(rounding_of_groups=True),
 }

@@ -63,7 +63,7 @@ def _run_plan(
         for model in models.get("count", ()):
             model.tokenizer  # noqa: B018 (fetches it, so that a failure has its line)
 
-    materials = Materials(catalogue, plan.root)
+    materials = Materials(catalogue, plan.root, method)
     results = _run(plan, materials, [name for name in plan.analyses if name not in ON_CORPUS])
     runs, counted = count_corpora(plan, runs, models.get("count", ()), execution)
     materials = replace(materials, counted=counted)

@@ -90,7 +90,7 @@ class Study:
         """Return what one analysis needs to write its part of the methods text."""
         runs = [run for run in self.runs if run.condition.section == section]
         parts = [(run.design, run.result) for run in runs if run.result]
-        return Materials(self.catalogue, self.plan.root, self.counted, parts=parts)
+        return Materials(self.catalogue, self.plan.root, self.method, self.counted, parts=parts)
 
     @property
     def all_models(self) -> list[NamedModel]:

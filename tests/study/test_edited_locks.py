@@ -16,6 +16,7 @@ from llmplan.study import recompute
 from llmplan.study.lock import digest_of
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+ON_GPUS = Path(__file__).parent / "format-1-hardware"
 SMALL_PLAN = """\
 catalogue: overlay.yaml
 corpus: speeches.csv
@@ -132,28 +133,30 @@ def test_every_change_to_format_1_fails_as_far_as_its_content_shows(format_1):
     assert unnoticed(path, single_changes(lock), but=as_good) == []
 
 
-@pytest.mark.parametrize(
-    ("section", "field"),
-    [
-        *(("memory", field) for field in ("overhead_bytes", "total_bytes_high", "fits", "verdict")),
-        ("memory", "min_gpus"),
-        *(("hours", field) for field in ("gpu_hours", "wall_hours_low", "total_usd")),
-    ],
-)
-def test_estimates_that_have_been_revised_must_still_add_up(format_1, cli, section, field):
-    path, lock = format_1
-    row = lock["results"][section]["rows"][0]
-    row[field] = another(row[field])
-    path.write_text(json.dumps(lock), encoding="utf-8")
-    done = cli("verify", path)
-    assert done.status == 2 and "contradict one another" in done.err
+@pytest.mark.parametrize("name", ["served", "laptop"])
+def test_no_figure_hides_behind_the_revised_overheads(tmp_path, name):
+    path = shutil.copytree(ON_GPUS, tmp_path / "copy") / f"{name}.lock.json"
+    lock = json.loads(path.read_bytes())
+    assert passes(path, lock)
+    of_results = [each for each in single_changes(lock) if " results." in each[0]]
+    assert unnoticed(path, of_results) == []
 
 
-@pytest.mark.parametrize("sequences", [0, 10**6])
-def test_the_most_sequences_must_be_possible(format_1, sequences):
-    path, lock = format_1
-    lock["results"]["memory"]["rows"][0]["max_concurrency"] = sequences
+def test_hours_that_are_all_scaled_alike_fail(tmp_path):
+    path = shutil.copytree(ON_GPUS, tmp_path / "copy") / "served.lock.json"
+    lock = json.loads(path.read_bytes())
+    row = lock["results"]["hours"]["rows"][0]
+    for field in row:
+        if field.startswith(("gpu_hours", "wall_hours", "total_usd")):
+            row[field] /= 10
     assert not passes(path, lock)
+
+
+def test_a_model_that_genai_prices_has_too_must_be_in_the_lock(study):
+    study.report("corpus: speeches.csv\ncount: {models: gpt-4}")
+    study.relock(lambda lock: lock["catalogue"]["models"].clear())
+    done = study.verify()
+    assert done.status == 3 and "the lock's catalogue." in done.err
 
 
 def test_format_2_cannot_shed_its_digest_by_passing_for_format_1(study):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+ON_GPUS = Path(__file__).parent / "format-1-hardware"
 FORMAT_2 = Path(__file__).parent / "format-2"
 
 
@@ -93,6 +94,24 @@ def test_format_1_verifies_in_every_release(cli):
     analyses = {row["item"].split()[0] for row in done.rows if row["kind"] == "result"}
     assert analyses == {"count", "languages", "context", "cost", "memory", "hours", "scaling"}
     assert "not compared" not in done.err
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "status", "locked"),
+    [
+        ("served", "overhead_bytes", "revised", 14_270_028_841),
+        ("laptop", "weight_bytes", "revised", 4_349_967_115),
+        ("laptop", "concurrency", "corrected", 1484),
+    ],
+)
+def test_memory_and_hours_in_format_1_verify_and_are_shown_beside_todays(
+    cli, name, field, status, locked
+):
+    done = cli("verify", ON_GPUS / f"{name}.lock.json", "-f", "json")
+    assert done.status == 0
+    assert sum(row["status"] == "same" for row in done.rows) == 2
+    [shown] = [row for row in done.rows if row["field"] == field]
+    assert (shown["status"], shown["locked"]) == (status, locked)
 
 
 def test_format_2_verifies_in_every_release(cli):

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -245,19 +246,25 @@ def test_a_tokenizer_that_ships_with_llmplan_never_had_a_stand_in(study):
 @pytest.mark.parametrize(
     ("analysis", "field", "factor", "status"),
     [
-        ("cost", "total_usd_high", 1.05, 0),
-        ("cost", "total_usd_high", 2, 3),
-        ("cost", "total_usd", 1.05, 3),
+        ("languages", "premium_high", 1.05, 0),
+        ("languages", "premium_high", 2, 3),
+        ("languages", "premium", 1.05, 3),
+        ("cost", "total_usd_high", 1.05, 3),
         ("memory", "total_bytes_high", 1.05, 3),
         ("count", "tokens", 1 + 1e-9, 3),
     ],
 )
-def test_another_numpy_may_only_nudge_a_range(study, analysis, field, factor, status):
+def test_another_numpy_may_only_nudge_a_range_that_it_drew(
+    study, root, analysis, field, factor, status
+):
+    shutil.copy(root / "examples" / "survey-items.csv", study.path)
     study.edit("plan.yaml", "runs: 3}", "scale_to: 1k}\nmemory: {models: llama-3.1-8b}")
+    translations = "languages: {parallel: survey-items.csv, by: language, align: item}"
+    study.edit("plan.yaml", "cost:", f"{translations}\ncost:")
     study.report()
 
     def age(lock):
-        first_row(lock, analysis)[field] *= factor
+        lock["results"][analysis]["rows"][-1][field] *= factor
         lock["versions"]["numpy"] = "1.0"
 
     study.relock(age)
