@@ -3,7 +3,7 @@
 import errno
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from http import HTTPStatus
@@ -17,6 +17,7 @@ _CANNOT_STORE = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 # Within `pinned_revisions`: the commits that were asked for, and those that were used.
 _asked_for: ContextVar[Mapping[str, str]] = ContextVar("revisions asked for")
 _used: ContextVar[dict[str, str]] = ContextVar("revisions used")
+_withheld: ContextVar[Collection[str]] = ContextVar("repositories withheld", default=())
 
 
 class HubError(InputError):
@@ -81,6 +82,16 @@ def pinned_revisions(revisions: Mapping[str, str]) -> Iterator[dict[str, str]]:
         _used.reset(earlier_used)
 
 
+@contextmanager
+def withheld(repos: Collection[str]) -> Iterator[None]:
+    """Treat these repositories as out of reach in a block, even if they are in the cache."""
+    earlier = _withheld.set(repos)
+    try:
+        yield
+    finally:
+        _withheld.reset(earlier)
+
+
 def revision_of(repo: str, filename: str = "config.json") -> str | None:
     """Return the commit that one of a repository's files comes from, or None if it has none such.
 
@@ -94,6 +105,8 @@ def hub_file(repo: str, filename: str) -> Path | None:
     """Return the local copy of a repository's file, or None if the repository has no such file."""
     from huggingface_hub.errors import RevisionNotFoundError
 
+    if repo in _withheld.get():
+        raise repository_unavailable(repo)
     used = _used.get({})
     revision = used.get(repo) or _asked_for.get({}).get(repo)
     with hub_errors(repo):

@@ -13,6 +13,7 @@ from huggingface_hub import constants
 
 import llmplan
 from llmplan.hub import HubError, hub_file, pinned_revisions, revision_of
+from llmplan.study.lock import digest_of
 
 REPO = "campus/model"
 FIRST, SECOND = "a" * 40, "b" * 40
@@ -137,3 +138,20 @@ def test_a_tokenizer_that_can_be_fetched_at_last_revises_its_stand_in(small_hub,
     small_hub.failures = []
     result = llmplan.verify_lock(plan)
     assert result.passed and {check.status for check in result.rows} == {"same", "revised"}
+
+    path = plan.with_name("plan.lock.json")
+    lock = json.loads(path.read_bytes())
+    lock["results"]["count"]["rows"][0]["tokens"] *= 2
+    path.write_text(json.dumps(lock | {"digest": digest_of(lock)}))
+    changed = [check for check in llmplan.verify_lock(plan).rows if check.status == "changed"]
+    assert [check.field for check in changed] == ["tokens"]
+
+
+def test_a_tokenizer_that_is_now_out_of_reach_is_named_as_the_reason(small_hub, plan):
+    plan.write_text(plan.read_text().replace("context", "count"))
+    llmplan.write_report(plan, figures=False)
+    shutil.rmtree(small_hub.cache)
+    small_hub.failures = [503] * 99
+    result = llmplan.verify_lock(plan)
+    assert not result.passed
+    assert f"The tokenizer of {REPO} could not be fetched" in result.notes[0]

@@ -2,9 +2,10 @@
 
 import copy
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from llmplan.catalogue.catalogue import Catalogue
@@ -12,6 +13,7 @@ from llmplan.catalogue.load import catalogue_from, load_catalogue
 from llmplan.counting.options import ExecutionOptions
 from llmplan.errors import InputError
 from llmplan.files import sha256_file, sha256_text
+from llmplan.hub import withheld
 from llmplan.notes import Importance, Note, NoteKind
 from llmplan.requests.method import CountingMethod
 from llmplan.requests.prompt_files import read_message_file
@@ -31,8 +33,9 @@ from llmplan.study.plan import Plan, lock_path
 from llmplan.study.read_lock import read_lock
 from llmplan.study.read_plan import parse_plan, read_plan
 from llmplan.study.run import run_plan
-from llmplan.study.since import catalogue_notes, changed_readings, version_notes
+from llmplan.study.since import catalogue_notes, changed_readings, fetched_since, version_notes
 from llmplan.study.study import Study
+from llmplan.units import listing
 from llmplan.wording import Wording
 from llmplan.yamlfile import YamlError, YamlFile
 
@@ -48,6 +51,11 @@ LOCK_EDITED = NoteKind(
 PLAN_IS_BROKEN = NoteKind(Importance.WARNING, "The plan can no longer be read. {reason}")
 CATALOGUE_NOT_COMPARED = NoteKind(
     Importance.WARNING, "Today's catalogue was not compared with the lock. {reason}"
+)
+TOKENIZER_OUT_OF_REACH = NoteKind(
+    Importance.WARNING,
+    "The tokenizer of {names} could not be fetched, so an estimate stood in for the lock's counts.",
+    advice="Verify again once Hugging Face can be reached, after `hf auth login` if it is gated.",
 )
 NOT_COMPUTED = NoteKind(Importance.WARNING, "The results could not be computed again. {reason}")
 NOT_CORRECTED = NoteKind(
@@ -92,15 +100,18 @@ def check_lock(path: Path, execution: ExecutionOptions) -> LockFindings:
 
     catalogue = catalogue_from(lock.catalogue, str(path))
     rooted = plan.rooted(catalogue, paths.locate)
+    compute = partial(
+        run_plan, plan, rooted, execution, method=lock.method, revisions=lock.revisions
+    )
     try:
-        study = run_plan(plan, rooted, execution, method=lock.method, revisions=lock.revisions)
+        study = compute()
     except InputError as error:
         found.checks += compare_inputs(lock.inputs, list(_inputs_today(lock, paths)))
         if not found.has_changes:
             raise _cannot_compute(path, lock, error) from error
         found.notes.append(NOT_COMPUTED.note(reason=_without_line(error)))
     else:
-        _compare_with_study(lock, study, found)
+        _compare_with_study(lock, study, compute, found)
 
     if not found.has_changes:
         try:
@@ -150,14 +161,24 @@ def _load_todays_catalogue(plan: Plan | None, found: LockFindings) -> Catalogue 
         return None
 
 
-def _compare_with_study(lock: Lock, study: Study, found: LockFindings) -> None:
+def _compare_with_study(
+    lock: Lock, study: Study, compute: Callable[[], Study], found: LockFindings
+) -> None:
     again = make_lock(study)
     found.checks += compare_inputs(lock.inputs, again.inputs)
     found.checks += compare_entries(lock, again)
     is_same_study = not found.has_changes
     found.checks += compare_results(lock, again)
     found.notes += version_notes(lock, again)
-    if found.has_changes and lock.format == 1:
+    fetched = fetched_since(lock, again)
+    if fetched and not found.has_changes:
+        # A real tokenizer moves every figure, so only its stand-in can show that one was edited.
+        with withheld(fetched):
+            checks = compare_results(lock, make_lock(compute()))
+        found.checks += [check for check in checks if check.status == "changed"]
+    if unavailable := fetched_since(again, lock):
+        found.reasons.append(TOKENIZER_OUT_OF_REACH.note(names=listing(unavailable)))
+    elif found.has_changes and lock.format == 1:
         found.reasons += changed_readings(study, is_only_change=is_same_study)
 
 

@@ -12,6 +12,7 @@ from llmplan.provenance import SHORT_HASH
 from llmplan.study.lock import Lock
 from llmplan.study.paths import PlanPaths
 from llmplan.study.study import Study
+from llmplan.tokenizers.estimate import UNKNOWN
 from llmplan.units import listing
 
 OTHER_VERSIONS = NoteKind(Importance.DETAIL, "The lock was made with {versions}.")
@@ -33,6 +34,12 @@ ONLY_READING_CHANGED = NoteKind(
     "The files and the plan are unchanged, so that is the reason for the difference.",
     advice="`llmplan report` locks today's figures, and llmplan 0.1.0 can check the old ones.",
 )
+CAUSE_NOT_KNOWN = NoteKind(
+    Importance.WARNING,
+    "The files and the plan are unchanged. So either the lock has been edited, or a file is now "
+    "read otherwise than llmplan 0.1 read it.",
+    advice="Verifying it with llmplan 0.1.0 shows which.",
+)
 
 
 def version_notes(locked: Lock, now: Lock) -> Iterator[Note]:
@@ -52,14 +59,25 @@ def version_notes(locked: Lock, now: Lock) -> Iterator[Note]:
             )
 
 
+def fetched_since(earlier: Lock, later: Lock) -> list[str]:
+    """Return the tokenizers that gave `later` its counts, where `earlier` had only a stand-in."""
+    names = set()
+    for section in earlier.results.keys() & later.results.keys():
+        before, after = earlier.results[section].tokenizers, later.results[section].tokenizers
+        for model in before.keys() & after.keys():
+            if before[model].name == UNKNOWN and after[model].exact:
+                names.add(after[model].name)
+    return sorted(names)
+
+
 def changed_readings(study: Study, *, is_only_change: bool) -> Iterator[Note]:
     """Yield each way in which the study's files were read otherwise than llmplan 0.1 read them."""
     changed = [note for note in study.notes if note.kind.in_release_0_1]
     for note in changed:
         finding = replace(note, kind=replace(note.kind, advice="")).for_terminal
         yield READING_CHANGED.note(now=finding, before=note.kind.in_release_0_1)
-    if changed and is_only_change:
-        yield ONLY_READING_CHANGED.note()
+    if is_only_change:
+        yield (ONLY_READING_CHANGED if changed else CAUSE_NOT_KNOWN).note()
 
 
 def catalogue_notes(locked: Catalogue, today: Catalogue, paths: PlanPaths) -> Iterator[Note]:

@@ -206,3 +206,11 @@ def test_a_changed_reading_is_the_reason_only_where_a_figure_differs(format_1, m
     assert done.status == 3
     assert "Read a.vtt as subtitles. llmplan 0.1 counted their timestamps too." in done.err
     assert "reason for the difference" in done.err
+
+
+def test_a_difference_without_a_known_reason_gets_both_possible_ones(format_1, cli):
+    path, lock = format_1
+    lock["results"]["count"]["rows"][0]["documents"] += 1
+    path.write_text(json.dumps(lock), encoding="utf-8")
+    done = cli("verify", path)
+    assert done.status == 3 and "either the lock has been edited, or a file is" in done.err
