@@ -37,6 +37,8 @@ def plain(value: Any, depth: int = DEEPEST) -> Any:
 
 def _scalar(value: Any) -> Any:
     """Return one of NumPy's numbers, truth values or strings as Python's."""
+    if str(value.dtype) == "datetime64[ns]":  # which would become a count of nanoseconds
+        value = value.astype("datetime64[us]")
     item = value.item()
     # By its digits, so that 0.1 in 32 bits does not become 0.10000000149.
     return float(str(value)) if isinstance(item, float) else item

@@ -1,5 +1,7 @@
 """What a notebook has at hand gives the result of the plain number or list."""
 
+import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +19,7 @@ TEXTS = ["one speech", "and another"]
         (np.float32(0.1), 0.1),
         (np.bool_(True), True),
         (np.array(5), 5),
+        (np.datetime64("2001-05-04", "ns"), datetime.datetime(2001, 5, 4)),
         (np.array([[1, 2], [3, 4]]), [[1, 2], [3, 4]]),
         (pd.Series(["b", "a"], index=[7, 3]), ["b", "a"]),
         (pd.Series(["b", "a", "b"], dtype="category").unique(), ["b", "a"]),
@@ -51,6 +54,12 @@ def test_numpys_numbers_lie_over_a_plans(write):
     flags = {"models": ["gpt-4o"], "runs": 3, "batch": True, "budget": 0.5}
     as_numpy = {key: np.array(value)[()] for key, value in flags.items()}
     assert llmplan.estimate_cost(plan, **as_numpy).rows == llmplan.estimate_cost(plan, **flags).rows
+
+
+@pytest.mark.parametrize("kind", [np.array, pd.Series, set, iter])
+def test_values_to_vary(kind):
+    rows = llmplan.estimate_cost(texts=TEXTS, models="gpt-4o", vary={"runs": kind([1, 3])}).rows
+    assert [row.requests for row in rows] == [2, 6]
 
 
 def test_a_stream_of_texts_is_not_gathered_first():

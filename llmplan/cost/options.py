@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_
 from llmplan.cost.vary import Variations
 from llmplan.errors import suggest
 from llmplan.options import Day, Dollars, Flag, PlotPath, PositiveCount, flag_name
+from llmplan.plain import plain
 from llmplan.requests.options import DesignOptions, OneWindow, RunOptions
 from llmplan.units import parse_quantity, parse_share
 from llmplan.wording import Wording
@@ -107,7 +108,11 @@ class CostOptions(OneWindow, RunOptions):
     @classmethod
     def _start_from_first_combination(cls, values: Any) -> Any:
         """Give each varied option its first value, since another option may need it."""
-        if not (isinstance(values, dict) and values.get("vary")):
+        if not (isinstance(values, dict) and "vary" in values):
+            return values
+        # This runs before the fields are made plain, and an iterator can be read only once.
+        values = values | {"vary": plain(values["vary"])}
+        if not values["vary"]:
             return values
         try:
             variations = TypeAdapter(CheckedVariations).validate_python(values["vary"])

@@ -25,7 +25,7 @@ from llmplan.models.named import (
     tokenizer_fingerprints,
     tokenizer_packages,
 )
-from llmplan.notes import Note, about, merge_subjects
+from llmplan.notes import Importance, Note, NoteKind, about, merge_subjects
 from llmplan.options import Flag, PlotPath
 from llmplan.provenance import Provenance
 from llmplan.public import CommandLine, command
@@ -45,6 +45,10 @@ from llmplan.units import integer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+NOTHING_TO_COUNT = NoteKind(
+    Importance.WARNING, "There are no documents.", advice="Check that the input is not empty."
+)
 
 
 class CountOptions(CountingOptions):
@@ -152,9 +156,12 @@ def count_result(
     """Return the result of `count` for a corpus that has been counted for the options' models."""
     models = models_to_count(options, catalogue)
     model_ids = [model.id for model in models]
+    notes = [*counted.notes, *estimate_notes(models), *_distortion_notes(models, counted)]
+    if not counted.totals[None].documents:
+        notes.append(NOTHING_TO_COUNT.note())
     return CountResult(
         rows=[row for model in models for row in _rows(model, counted)],
-        findings=[*counted.notes, *estimate_notes(models), *_distortion_notes(models, counted)],
+        findings=notes,
         provenance=Provenance.of(
             "count",
             options,

@@ -36,6 +36,11 @@ def test_a_used_up_generator_gets_no_verdict():
     assert "no documents" in result.notes[0]
 
 
+def test_a_count_of_nothing_says_so(cli, write):
+    run = cli("count", write("header.csv", "text\n"), "--total")
+    assert (run.status, run.out, "no documents" in run.err) == (0, "0\n", True)
+
+
 def test_skipping_every_document_gets_no_verdict():
     options = {"window": 1000, "overflow": "skip", "output_tokens": 5, "budget": 1}
     result = llmplan.estimate_cost(texts=[" a" * 2000], model="gpt-5.4", **options)
