@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 from typing import Any
 
 from llmplan.study.analyses import ANALYSES
 from llmplan.study.checks import Check
 from llmplan.study.lock import Lock
+from llmplan.study.paths import PlanPaths
 from llmplan.study.plan import Plan, dotted_keys
 
 
@@ -25,11 +27,21 @@ def compare_plans(lock: Lock, locked: Plan, current: Plan) -> Iterator[Check]:
 
     old_values, new_values = dotted_keys(old), dotted_keys(new)
     in_both = set(map(_section_of, old_values)) & set(map(_section_of, new_values))
-    # A lock has only the last part of an absolute path, and its hash says whether a file differs.
-    absolute = {key for key, has_absolute_path in current.declared.items() if has_absolute_path}
-    for key in sorted({*lock.declared, *current.declared} - absolute):
-        if _section_of(key) in in_both:
-            yield from _if_changed(key, old_values.get(key), new_values.get(key))
+    for key in sorted({*lock.declared, *current.declared}):
+        old_value, new_value = old_values.get(key), new_values.get(key)
+        if _section_of(key) in in_both and not _is_same(old_value, new_value, current.paths):
+            yield from _if_changed(key, old_value, new_value)
+
+
+def _is_same(old: object, new: object, paths: PlanPaths) -> bool:
+    """Return whether a setting is as it was, allowing for how absolute paths are locked."""
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_is_same, old, new, repeat(paths)))
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_is_same(old[key], new[key], paths) for key in old)
+    if isinstance(old, str) and isinstance(new, str):
+        return paths.may_stand_for(new, old)
+    return old == new
 
 
 def _shares(settings: Mapping[str, Any]) -> dict[str, float]:

@@ -32,7 +32,6 @@ class WrittenValue:
 
     value: Any  # None, or an empty list, takes back an inherited value
     place: KeyPath
-    has_absolute_path: bool = False
     # For `models`: by a model's name, the design keys that the plan gives to it alone.
     own_keys: dict[str, "Layer"] = field(default_factory=dict)
 

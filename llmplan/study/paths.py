@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from llmplan.errors import InputError
@@ -55,6 +55,19 @@ class PlanPaths:
             if (name == short or name.startswith(f"{short}/")) and Path(absolute).exists():
                 return absolute + name.removeprefix(short)
         return name
+
+    def may_stand_for(self, name: str, locked: str) -> bool:
+        """Return whether one of the plan's paths, as shortened, may be a file that a lock names.
+
+        How much of an absolute path is kept depends on where the plan lies, and one from another
+        operating system is kept whole. So the two need only end alike, and then hashes decide.
+        """
+        path = PureWindowsPath(name)  # which reads both kinds of slash
+        is_shortened = any(path.is_relative_to(short) for short in self.short_names.values())
+        if not (is_shortened or path.anchor):
+            return name == locked
+        endings = zip(reversed(path.parts), reversed(PureWindowsPath(locked).parts), strict=False)
+        return all(part == locked_part for part, locked_part in endings)
 
     def shortened(self, value: Any) -> Any:
         """Return text, or JSON data, with short names in place of absolute paths."""

@@ -73,21 +73,21 @@ class Plan:
         return list(dict.fromkeys(names))
 
     @property
-    def declared(self) -> dict[str, bool]:
-        """Each key that is set, such as `design.runs`, and whether it has an absolute path."""
+    def declared(self) -> set[str]:
+        """Each key that is set, such as `design.runs`."""
         owners = {"": self.layers}
         if self.has_tasks:
             owners |= {f"tasks.{task.name}.": task.layers for task in self.tasks}
         else:
             owners[""] = {**self.layers, **self.tasks[0].layers}
         declared = {
-            f"{opening}{section}.{key}": written.has_absolute_path
+            f"{opening}{section}.{key}"
             for opening, layers in owners.items()
             for section, layer in layers.items()
-            for key, written in layer.items()
+            for key in layer
         }
         for section, whole_study in self.for_whole_study.items():
-            declared |= {f"{section}.{key}": False for key in whole_study}
+            declared |= {f"{section}.{key}" for key in whole_study}
         return declared
 
     def with_options(self, section: str, **values: object) -> "Plan":

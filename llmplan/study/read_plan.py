@@ -160,12 +160,7 @@ def _locate_paths(
         written.value = (
             located[0] if isinstance(written.value, str) and key != "models" else located
         )
-        written.has_absolute_path = any(map(is_absolute, names))
         written.own_keys = {locate(name): own for name, own in written.own_keys.items()}
-    for layer in layers:
-        if models := layer.get("models"):
-            own_values = [written for own in models.own_keys.values() for written in own.values()]
-            models.has_absolute_path |= any(written.has_absolute_path for written in own_values)
 
 
 def _with_own_keys(layer: Layer) -> Iterator[tuple[str, WrittenValue]]:

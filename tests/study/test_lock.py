@@ -63,6 +63,41 @@ def test_an_absolute_path_outside_is_locked_by_its_name(study, tmp_path, pattern
     assert study.verify().status == 0
 
 
+@pytest.mark.parametrize("is_inside", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("[speeches.csv]", "[OTHER]", "corpus.paths"),
+        ("[speeches.csv]", "[speeches.csv, OTHER]", "corpus.paths"),
+        ("codebook.txt", "OTHER", "design.prompt"),
+        ("runs: 3", "runs: 3, system: OTHER", "design.system"),
+    ],
+)
+def test_an_absolute_path_to_another_file_is_a_change(study, tmp_path, is_inside, old, new, key):
+    study.report()
+    other = (study.path if is_inside else tmp_path) / "other.txt"
+    other.write_text("Another text.")
+    study.edit("plan.yaml", old, new.replace("OTHER", f"'{other.as_posix()}'"))
+    done = study.verify()
+    assert done.status == 3 and f"the plan's {key} was" in done.err
+
+
+@pytest.mark.parametrize("path", [r"Z:\data\speeches.csv", "/absent/data/speeches.csv"])
+def test_the_plan_may_have_a_path_of_another_operating_system(study, path):
+    study.report()
+    study.edit("plan.yaml", "speeches.csv", f"'{path}'")
+    assert study.verify().status == 0
+
+
+def test_an_absolute_path_into_a_subfolder_verifies_after_a_move(study, tmp_path):
+    (study.path / "data").mkdir()
+    corpus = Path(shutil.move(study.path / "speeches.csv", study.path / "data"))
+    study.edit("plan.yaml", "speeches.csv", f"'{corpus.as_posix()}'")
+    study.report()
+    study.move(tmp_path / "a" / "b")
+    assert study.verify().status == 0
+
+
 def test_an_alias_of_an_open_model_reaches_its_hosts_from_the_lock(study):
     study.report("corpus: speeches.csv\ncost: {models: openai/gpt-oss-120b}")
     assert "groq:gpt-oss-120b" in study.lock["catalogue"]["models"]
