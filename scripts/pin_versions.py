@@ -7,6 +7,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 OPENING = "# The versions that `make` installs. scripts/pin_versions.py writes this file.\n"
+# Pinned whatever is installed, since the newest release has no wheel for macOS 12.
+HELD_BACK = {"pypdfium2": "5.11.0"}
 
 
 def main() -> None:
@@ -24,6 +26,7 @@ def main() -> None:
                 found = [(canonicalize_name(needed.name), e) for e in needed.extras or [""]]
                 wanted += [entry for entry in found if entry not in wanted]
     del pins["llmplan"]
+    pins |= HELD_BACK
     lines = "".join(f"{name}=={version}\n" for name, version in sorted(pins.items()))
     (Path(__file__).parents[1] / "constraints.txt").write_text(OPENING + lines, encoding="utf-8")
 
