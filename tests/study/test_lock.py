@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+ON_GPUS = Path(__file__).parent / "format-1-hardware"
 FORMAT_2 = Path(__file__).parent / "format-2"
 
 
@@ -62,6 +63,41 @@ def test_an_absolute_path_outside_is_locked_by_its_name(study, tmp_path, pattern
     assert study.verify().status == 0
 
 
+@pytest.mark.parametrize("is_inside", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("[speeches.csv]", "[OTHER]", "corpus.paths"),
+        ("[speeches.csv]", "[speeches.csv, OTHER]", "corpus.paths"),
+        ("codebook.txt", "OTHER", "design.prompt"),
+        ("runs: 3", "runs: 3, system: OTHER", "design.system"),
+    ],
+)
+def test_an_absolute_path_to_another_file_is_a_change(study, tmp_path, is_inside, old, new, key):
+    study.report()
+    other = (study.path if is_inside else tmp_path) / "other.txt"
+    other.write_text("Another text.")
+    study.edit("plan.yaml", old, new.replace("OTHER", f"'{other.as_posix()}'"))
+    done = study.verify()
+    assert done.status == 3 and f"the plan's {key} was" in done.err
+
+
+@pytest.mark.parametrize("path", [r"Z:\data\speeches.csv", "/absent/data/speeches.csv"])
+def test_the_plan_may_have_a_path_of_another_operating_system(study, path):
+    study.report()
+    study.edit("plan.yaml", "speeches.csv", f"'{path}'")
+    assert study.verify().status == 0
+
+
+def test_an_absolute_path_into_a_subfolder_verifies_after_a_move(study, tmp_path):
+    (study.path / "data").mkdir()
+    corpus = Path(shutil.move(study.path / "speeches.csv", study.path / "data"))
+    study.edit("plan.yaml", "speeches.csv", f"'{corpus.as_posix()}'")
+    study.report()
+    study.move(tmp_path / "a" / "b")
+    assert study.verify().status == 0
+
+
 def test_an_alias_of_an_open_model_reaches_its_hosts_from_the_lock(study):
     study.report("corpus: speeches.csv\ncost: {models: openai/gpt-oss-120b}")
     assert "groq:gpt-oss-120b" in study.lock["catalogue"]["models"]
@@ -93,6 +129,24 @@ def test_format_1_verifies_in_every_release(cli):
     analyses = {row["item"].split()[0] for row in done.rows if row["kind"] == "result"}
     assert analyses == {"count", "languages", "context", "cost", "memory", "hours", "scaling"}
     assert "not compared" not in done.err
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "status", "locked"),
+    [
+        ("served", "overhead_bytes", "revised", 14_270_028_841),
+        ("laptop", "weight_bytes", "revised", 4_349_967_115),
+        ("laptop", "concurrency", "corrected", 1484),
+    ],
+)
+def test_memory_and_hours_in_format_1_verify_and_are_shown_beside_todays(
+    cli, name, field, status, locked
+):
+    done = cli("verify", ON_GPUS / f"{name}.lock.json", "-f", "json")
+    assert done.status == 0
+    assert sum(row["status"] == "same" for row in done.rows) == 2
+    [shown] = [row for row in done.rows if row["field"] == field]
+    assert (shown["status"], shown["locked"]) == (status, locked)
 
 
 def test_format_2_verifies_in_every_release(cli):
