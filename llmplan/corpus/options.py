@@ -59,6 +59,8 @@ def _as_conditions(value: object) -> object:
     for column, allowed in value.items():
         values = allowed if isinstance(allowed, list | tuple) else [allowed]
         opening = str(column).removesuffix("=")
+        if not values and not opening.endswith("!"):  # with no condition, every row would be kept
+            raise ValueError(f"give {opening} at least one value")
         conditions += [f"{opening}={one_value}" for one_value in values]
     return conditions
 
@@ -126,7 +128,8 @@ def _as_texts(value: Any) -> Any:
         )
     if isinstance(value, bytes | PathLike | Mapping):
         raise ValueError("must be a list or one column of strings, such as frame['text']")
-    if value is not None and not isinstance(value, Iterable):
+    is_array_of_one_value = getattr(value, "ndim", None) == 0  # which claims to be iterable
+    if is_array_of_one_value or (value is not None and not isinstance(value, Iterable)):
         raise ValueError("must be an iterable of strings")
     return value
 

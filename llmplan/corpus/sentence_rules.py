@@ -47,6 +47,14 @@ _LANGUAGE_BY_SPELLING = {
 # A code may go on with a script or a region, as de-AT and deu_Latn do.
 _TAG = re.compile(r"(?P<code>[a-z]{2,3})([-_][a-z]{4})?([-_]([a-z]{2}|\d{3}))?")
 
+# Initials and titles after which sentencex ends a sentence, as it does in "M. Dupont".
+_BEFORE_A_NAME = {
+    "Dutch": "Mevr",
+    "French": "[A-ZÉ]|Mme|Mlle|Me|Dr|Pr",
+    "Italian": "[Oo]n",
+    "Spanish": "D|Dña",
+}
+
 # Greek and Cyrillic letters, by the language whose rules suit them.
 _LETTERS = {"Greek": re.compile("[\u0370-\u03ff]"), "Russian": re.compile("[\u0400-\u04ff]")}
 # A paragraph is in a script if more than one in three of its first characters are.
@@ -83,4 +91,15 @@ def sentences_in(paragraph: str, language: str) -> list[str]:
     from sentencex import segment  # type: ignore[import-untyped]
 
     code = CODES[language].split()[0]
-    return [sentence for sentence in map(str.strip, segment(code, paragraph)) if sentence]
+    sentences: list[str] = []
+    for piece in segment(code, paragraph):
+        if sentences and _ends_before_a_name(sentences[-1], language):
+            sentences[-1] += piece
+        else:
+            sentences.append(piece)
+    return [sentence for sentence in map(str.strip, sentences) if sentence]
+
+
+def _ends_before_a_name(piece: str, language: str) -> bool:
+    titles = _BEFORE_A_NAME.get(language)
+    return bool(titles and re.search(rf"(?:^|[\s'’(])(?:{titles})\.[^\S\n]*\Z", piece))

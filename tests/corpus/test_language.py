@@ -20,6 +20,19 @@ def test_a_language_by_any_usual_name(read, language):
     assert found.texts == GERMAN and "rules for German" in found.notes
 
 
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("fr", ["M. Dupont cite J. Martin.", "Merci, Mme. Roux.", "Vive l'OTAN.", "Oui."]),
+        ("es", ["Habla D. Pedro.", "Muchas gracias."]),
+        ("it", ["Parla l'on. Rossi.", "Grazie mille."]),
+        ("nl", ["Mevr. De Vries spreekt.", "Dank u wel."]),
+    ],
+)
+def test_a_title_stays_with_its_name(read, language, sentences):
+    assert read(texts=[" ".join(sentences)], split="sentence", language=language).texts == sentences
+
+
 def test_the_rules_that_were_assumed_or_borrowed_are_named(read):
     corpus = {"texts": [" ".join(GERMAN)], "split": "sentence"}
     assumed = read(**corpus)

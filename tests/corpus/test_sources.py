@@ -7,6 +7,7 @@ import pickle
 import random
 import sys
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -138,6 +139,15 @@ def test_texts_are_never_taken_apart(read, refusal):
     assert "no columns" in refusal(texts=["a"], by="party")
     with pytest.raises(InputError, match="one column"):
         validate(CorpusOptions, {"texts": pd.DataFrame({"text": ["a"]})})
+
+
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [({"where": {"party": []}}, "at least one value"), ({"texts": np.array("a")}, "iterable")],
+)
+def test_a_condition_without_values_and_an_array_without_items_are_refused(options, says):
+    with pytest.raises(InputError, match=says):
+        validate(CorpusOptions, options)
 
 
 def test_names_stay_relative_to_a_root(save):
