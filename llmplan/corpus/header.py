@@ -43,8 +43,8 @@ LABELS_IN_TYPED_TABLE = NoteKind(
 )
 TRANSLATED_LABELS = NoteKind(
     Importance.CAVEAT,
-    SURVEY_LABELS.finding,
-    methods=SURVEY_LABELS.methods,
+    "Left out {count} of survey labels below the header of {files}.",
+    methods="We left out {count} of survey labels below the header of {files}.",
     in_release_0_1="llmplan 0.1 counted them as answers unless they were in English.",
 )
 HEADER_LIKE_DATA = NoteKind(
